@@ -1,0 +1,1 @@
+"""Learn a structure from a few labelled scans, then find it, segment it and check its boundary."""

@@ -1,0 +1,1 @@
+"""Active appearance models: training them, fitting them from located parts, and labelling voxels."""

@@ -1,0 +1,1 @@
+"""The ``appearance-models`` command."""

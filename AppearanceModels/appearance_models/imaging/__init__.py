@@ -1,0 +1,1 @@
+"""Volumes, segmentations and surfaces, in LPS millimetres, and the files they come from."""

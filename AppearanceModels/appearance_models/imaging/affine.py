@@ -1,0 +1,53 @@
+"""Affine maps of space, as 4 x 4 matrices."""
+
+import numpy as np
+
+
+def compose(linear: np.ndarray, offset: np.ndarray) -> np.ndarray:
+    """The matrix of ``x -> linear @ x + offset``."""
+    matrix = np.eye(4)
+    matrix[:3, :3], matrix[:3, 3] = linear, offset
+    return matrix
+
+
+def transform(matrix: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Map points (..., 3). Single-precision points stay so."""
+    matrix = matrix.astype(np.float32 if points.dtype == np.float32 else np.float64)
+    mapped = points.reshape(-1, 3) @ np.ascontiguousarray(matrix[:3, :3].T)
+    mapped += matrix[:3, 3]
+    return mapped.reshape(points.shape)
+
+
+def scale_of(matrix: np.ndarray) -> float:
+    """The mean factor by which lengths grow."""
+    return float(np.cbrt(abs(np.linalg.det(matrix[:3, :3]))))
+
+
+def nearest_rotation(linear: np.ndarray) -> np.ndarray:
+    """The rotation (3, 3) closest to a linear map (3, 3)."""
+    left, _, right = np.linalg.svd(linear)
+    return (left * [1, 1, np.sign(np.linalg.det(left @ right))]) @ right
+
+
+def rotation(vector: np.ndarray) -> np.ndarray:
+    """The rotation (3, 3) about `vector` by its length in radians (Rodrigues' formula)."""
+    angle, cross = np.linalg.norm(vector), np.cross(np.eye(3), vector)
+    return np.eye(3) + np.sinc(angle / np.pi) * cross + 0.5 * np.sinc(angle / (2 * np.pi)) ** 2 * cross @ cross
+
+
+def fit_similarity(source: np.ndarray, target: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+    """The rotation, uniform scale and shift that take points `source` (N, 3) closest to `target` (N, 3)."""
+    weights = np.full(len(source), 1 / len(source)) if weights is None else weights / weights.sum()
+    source_centre, target_centre = weights @ source, weights @ target
+    centred = source - source_centre
+    covariance = ((target - target_centre).T * weights) @ centred
+    turn = nearest_rotation(covariance)
+    linear = turn * np.sum(turn * covariance) / (weights @ np.sum(centred**2, axis=1))
+    return compose(linear, target_centre - linear @ source_centre)
+
+
+def fit_affine(source: np.ndarray, target: np.ndarray) -> np.ndarray:
+    """The affine map that takes points `source` (N, 3) closest to `target` (N, 3)."""
+    source_centre, target_centre = source.mean(axis=0, dtype=float), target.mean(axis=0, dtype=float)
+    linear = np.linalg.lstsq(source - source_centre, target - target_centre, rcond=None)[0].T
+    return compose(linear, target_centre - linear @ source_centre)

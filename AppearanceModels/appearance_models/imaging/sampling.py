@@ -1,0 +1,68 @@
+"""Interpolation and linear filters on bare arrays.
+
+These are the inner loops of the whole package. Gathers and matrix products run them two to four times as fast as
+`scipy.ndimage`, which the tests use as the oracle.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+_CHUNK = 16384  # Points at a time, so that the intermediate arrays stay in the cache.
+
+
+def interpolate(array: np.ndarray, indices: np.ndarray) -> np.ndarray:
+    """Trilinear values (N, ...) of a C-contiguous array (X, Y, Z, ...) at indices (N, 3); the edge repeats outside."""
+    shape, channels = np.array(array.shape[:3]), array.shape[3:]
+    rows = array.reshape(-1, *channels)
+    strides = np.array([shape[1] * shape[2], shape[2], 1]) * (shape > 1)
+    last, last_cell = (np.maximum(shape - back, 0).astype(np.float32)[:, None] for back in (1, 2))
+    values = np.empty((len(indices), *channels), np.float32)
+    for start in range(0, len(indices), _CHUNK):
+        fractions = np.array(indices[start : start + _CHUNK].T, np.float32, order="C")
+        np.clip(fractions, 0, last, out=fractions)
+        cells = np.minimum(np.floor(fractions), last_cell)
+        fractions -= cells
+        first = (strides.astype(float) @ cells).astype(np.intp)
+        values[start : start + _CHUNK] = _blend(rows, first, strides, fractions.reshape(3, -1, *[1] * len(channels)))
+    return values
+
+
+def _blend(rows: np.ndarray, first: np.ndarray, strides: np.ndarray, fractions: np.ndarray) -> np.ndarray:
+    if not len(strides):
+        return rows.take(first, axis=0).astype(np.float32, copy=False)
+    near = _blend(rows, first, strides[1:], fractions[1:])
+    far = _blend(rows[strides[0] :], first, strides[1:], fractions[1:])
+    far -= near
+    far *= fractions[0]
+    far += near
+    return far
+
+
+def filter_axes(array: np.ndarray, matrices: Sequence[np.ndarray]) -> np.ndarray:
+    """Apply one matrix (new length, old length) along each of the first three axes of an array (X, Y, Z, ...)."""
+    result = array.astype(np.float32, copy=False)
+    for matrix in matrices:  # Each product moves the filtered axis to the end.
+        result = result.reshape(matrix.shape[1], -1).T @ matrix.T.astype(np.float32)
+    lengths = [len(matrix) for matrix in matrices]
+    return np.ascontiguousarray(result.reshape(-1, np.prod(lengths)).T).reshape(*lengths, *array.shape[3:])
+
+
+def gaussian_matrix(length: int, sigma: float, positions: np.ndarray | None = None) -> np.ndarray:
+    """Weights (P, length) that smooth a line by `sigma` samples and read it at `positions`, by default at each sample."""
+    samples = np.arange(length)
+    squares = ((samples - (samples if positions is None else positions)[:, None]) / max(sigma, 1e-3)) ** 2
+    squares -= squares.min(axis=1, keepdims=True)
+    weights = np.exp(-0.5 * np.minimum(squares, 17)) * (squares <= 16)
+    return weights / weights.sum(axis=1, keepdims=True)
+
+
+def linear_matrix(length: int, positions: np.ndarray) -> np.ndarray:
+    """Weights (P, length) that read a line at `positions` by linear interpolation; the ends repeat outside."""
+    return np.maximum(1 - abs(np.arange(length) - np.clip(positions, 0, length - 1)[:, None]), 0)
+
+
+def smooth(array: np.ndarray, sigma: float | np.ndarray) -> np.ndarray:
+    """Gaussian smoothing of an array (X, Y, Z, ...) by `sigma` voxels, averaging only over what is inside."""
+    sigmas = np.broadcast_to(sigma, 3)
+    return filter_axes(array, [gaussian_matrix(array.shape[axis], sigmas[axis]) for axis in range(3)])

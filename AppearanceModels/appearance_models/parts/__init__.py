@@ -1,0 +1,1 @@
+"""Parts-and-geometry models (Babalola and Cootes, 2010): local detectors joined by a graph."""

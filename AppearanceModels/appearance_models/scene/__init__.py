@@ -1,0 +1,1 @@
+"""MRML nodes in and out, and what the actions of the panels do."""
