@@ -65,7 +65,7 @@ class Format(Generic[T]):
                     )
                 if manifest["version"] > self.version:
                     raise InputError(
-                        f"{source}: has the newer format version {manifest['version']}. Update AppearanceModels to open it."
+                        f"{source}: has the newer format version {manifest['version']}. Update AppearanceModels."
                     )
                 return _decode(manifest["content"], self.root, archive)
         except _DAMAGE as error:

@@ -49,7 +49,7 @@ def filter_axes(array: np.ndarray, matrices: Sequence[np.ndarray]) -> np.ndarray
 
 
 def gaussian_matrix(length: int, sigma: float, positions: np.ndarray | None = None) -> np.ndarray:
-    """Weights (P, length) that smooth a line by `sigma` samples and read it at `positions`, by default at each sample."""
+    """Weights (P, length) that smooth a line by `sigma` samples and read it at `positions` (default: each sample)."""
     samples = np.arange(length)
     squares = ((samples - (samples if positions is None else positions)[:, None]) / max(sigma, 1e-3)) ** 2
     squares -= squares.min(axis=1, keepdims=True)

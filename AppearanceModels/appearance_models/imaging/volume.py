@@ -86,6 +86,6 @@ class Volume:
 
 def bounding_box(mask: np.ndarray) -> Box:
     """The smallest box that holds every true voxel; empty if there is none."""
-    plane = mask.any(axis=0)
+    plane = np.asarray(mask.any(axis=0))
     spans = [np.flatnonzero(line) for line in (mask.any(axis=(1, 2)), plane.any(axis=1), plane.any(axis=0))]
     return tuple(slice(int(span[0]), int(span[-1]) + 1) if len(span) else slice(0, 0) for span in spans)
