@@ -1,11 +1,27 @@
 """Writing a file so that a failure leaves the earlier one intact."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from .errors import InputError
+
+
+def refuse_overwriting(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
+    """Refuse an output that is one of the inputs, under whatever name or link."""
+    sources = set(map(_identity, inputs))
+    for output in outputs:
+        if (identity := _identity(output)) and identity in sources:
+            raise InputError(f"{output}: is also an input, which would be lost. Choose another output.")
+
+
+def _identity(path: Path) -> tuple[int, int] | None:
+    try:
+        status = path.stat()
+    except (OSError, ValueError):
+        return None
+    return status.st_dev, status.st_ino
 
 
 @contextmanager

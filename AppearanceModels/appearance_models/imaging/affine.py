@@ -2,6 +2,8 @@
 
 import numpy as np
 
+LPS_RAS = np.diag([-1.0, -1.0, 1.0, 1.0])  # Takes either frame to the other.
+
 
 def compose(linear: np.ndarray, offset: np.ndarray) -> np.ndarray:
     """The matrix of ``x -> linear @ x + offset``."""

@@ -1,0 +1,82 @@
+"""A DICOM series, placed by each slice's own position, so that gantry tilt and uneven slices are right."""
+
+from pathlib import Path
+
+import numpy as np
+import SimpleITK as sitk
+
+from ..errors import InputError
+from .affine import compose
+from .grid import Grid
+from .limits import check_voxel_count
+from .sitk_images import array_of, grid_of, to_volume
+from .volume import Volume
+
+_SERIES_TAG = "0020|000e"
+
+
+def series_in(folder: Path) -> tuple[str, ...]:
+    """The identifiers of the DICOM series directly in a folder."""
+    shown = sitk.ProcessObject.GetGlobalWarningDisplay()
+    sitk.ProcessObject.SetGlobalWarningDisplay(False)
+    try:
+        return sitk.ImageSeriesReader.GetGDCMSeriesIDs(str(folder))
+    finally:
+        sitk.ProcessObject.SetGlobalWarningDisplay(shown)
+
+
+def read_series(path: Path) -> Volume:
+    """The only series in a folder, or the series that a file belongs to."""
+    names = _file_names(path)
+    first = sitk.ReadImage(names[0], imageIO="GDCMImageIO")
+    if len(names) == 1:
+        return to_volume(first, str(path))
+    check_voxel_count((*first.GetSize(), len(names)), str(path))
+    slices = [first, *(sitk.ReadImage(name, imageIO="GDCMImageIO") for name in names[1:])]
+    grids = [grid_of(image) for image in slices]
+    in_plane = grids[0].affine[:3, 1:3]
+    if any(
+        grid.shape != (1, *grids[0].shape[1:]) or not np.allclose(grid.affine[:3, 1:3], in_plane, atol=1e-3)
+        for grid in grids
+    ):
+        raise InputError(f"{path}: its slices differ in size or direction. Keep only the slices of one volume.")
+    origins = np.array([grid.affine[:3, 3] for grid in grids])
+    heights = origins @ np.cross(*in_plane.T[::-1]) / np.linalg.norm(np.cross(*in_plane.T))
+    order = np.argsort(heights)
+    if np.diff(heights[order]).min() < 1e-4:
+        raise InputError(
+            f"{path}: has several slices at one position, as a 4D series does. Keep only the slices of one volume."
+        )
+    array = _evenly_spaced([array_of(slices[index])[0] for index in order], heights[order], str(path))
+    step = (origins[order[-1]] - origins[order[0]]) / (len(array) - 1)
+    return Volume(array, Grid(array.shape[:3], compose(np.column_stack([step, in_plane]), origins[order[0]])))
+
+
+def _file_names(path: Path) -> list[str]:
+    if path.is_dir():
+        folder, series = path, series_in(path)
+        if not series:
+            raise InputError(f"{path}: is a folder without a DICOM series. Choose a scan's file or its DICOM folder.")
+        if len(series) > 1:
+            raise InputError(f"{path}: holds {len(series)} DICOM series. Choose one file of the series that you want.")
+    else:
+        image = sitk.ReadImage(str(path), imageIO="GDCMImageIO")
+        if image.GetDepth() > 1 or not image.HasMetaDataKey(_SERIES_TAG):
+            return [str(path)]
+        folder, series = path.parent, (image.GetMetaData(_SERIES_TAG).strip(" \0"),)
+    return list(sitk.ImageSeriesReader.GetGDCMSeriesFileNames(str(folder), series[0])) or [str(path)]
+
+
+def _evenly_spaced(slices: list[np.ndarray], heights: np.ndarray, source: str) -> np.ndarray:
+    """Slices at uneven heights are interpolated at the smallest gap, but at most to four times as many."""
+    gaps = np.diff(heights)
+    if abs(heights - np.linspace(heights[0], heights[-1], len(heights))).max() < 0.02 * gaps.mean():
+        return np.stack(slices)
+    count = min(round(gaps.sum() / gaps.min()) + 1, 4 * len(slices))
+    check_voxel_count((*slices[0].shape[::-1], count), source)
+    array = np.empty((count, *slices[0].shape), np.float32)
+    places = np.interp(np.linspace(heights[0], heights[-1], count), heights, np.arange(len(slices)))
+    for index, place in enumerate(places):
+        below = min(int(place), len(slices) - 2)
+        array[index] = (below + 1 - place) * slices[below] + (place - below) * slices[below + 1]
+    return array

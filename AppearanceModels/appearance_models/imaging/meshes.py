@@ -1,0 +1,100 @@
+"""Surface models on their way in: from files under Slicer's coordinate rules, and from there to segments."""
+
+from pathlib import Path
+
+import numpy as np
+from vtkmodules.util.numpy_support import vtk_to_numpy
+from vtkmodules.vtkCommonCore import vtkCommand, vtkObject
+from vtkmodules.vtkCommonDataModel import vtkDataSet, vtkPolyData
+from vtkmodules.vtkIOGeometry import vtkOBJReader, vtkSTLReader
+from vtkmodules.vtkIOLegacy import vtkDataSetReader
+from vtkmodules.vtkIOPLY import vtkPLYReader
+from vtkmodules.vtkIOXML import vtkXMLPolyDataReader
+
+from ..errors import InputError
+from .affine import LPS_RAS
+from .cleaning import check_points_on_scan
+from .file_names import stem_of, suffix_of
+from .grid import Grid
+from .limits import MAX_MESH_BYTES, MAX_VERTICES, check_voxel_count
+from .segmentation import Label, Segmentation, distinct_color
+from .surface import Surface
+from .surface_filling import segment_of
+
+_READERS = {
+    ".vtk": vtkDataSetReader,
+    ".vtp": vtkXMLPolyDataReader,
+    ".stl": vtkSTLReader,
+    ".ply": vtkPLYReader,
+    ".obj": vtkOBJReader,
+}
+_VOXELS_ACROSS = 200
+
+
+def read_surface(path: Path) -> Surface:
+    """A model in LPS. As in Slicer, a file is in LPS unless its header says ``SPACE=RAS``."""
+    if path.stat().st_size > MAX_MESH_BYTES:
+        raise InputError(f"{path}: is larger than the limit of {MAX_MESH_BYTES >> 30} GiB. Decimate the model.")
+    reader = _READERS[suffix_of(path)]()
+    reader.SetFileName(str(path))
+    shown = vtkObject.GetGlobalWarningDisplay()
+    vtkObject.GlobalWarningDisplayOff()
+    errors: list[str] = []
+    reader.AddObserver(vtkCommand.ErrorEvent, lambda _, event: errors.append(event))
+    reader.Update()
+    vtkObject.SetGlobalWarningDisplay(shown)
+    mesh = reader.GetOutput()
+    if errors or mesh is None or not mesh.GetNumberOfCells():
+        raise InputError(f"{path}: is empty, truncated or damaged, or is no surface model. Get a new copy.")
+    surface = clean_surface(mesh, str(path))
+    return surface.moved(LPS_RAS) if _says_ras(path, mesh) else surface
+
+
+def clean_surface(mesh: vtkDataSet, source: str) -> Surface:
+    """The triangles of a model, in its own coordinates. `source` names the file or node in messages."""
+    if not isinstance(mesh, vtkPolyData):
+        raise InputError(f"{source}: is a volume mesh, not a surface. Extract its surface and choose that.")
+    if mesh.GetNumberOfPoints() > MAX_VERTICES:
+        raise InputError(f"{source}: has more than the limit of {MAX_VERTICES:,} vertices. Decimate the model.")
+    if not _is_sound(mesh):
+        raise InputError(f"{source}: is truncated or damaged: its faces do not fit its points. Get a new copy.")
+    try:
+        return Surface.from_polydata(mesh)
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from error
+
+
+def segmentation_from_surface(surface: Surface, label: Label, source: str, scan: Grid | None) -> Segmentation:
+    """The inside of a surface, on the lattice of its `scan` but not cut to it. A surface that misses it is refused."""
+    if scan is None:
+        scan = Grid.around(surface.vertices, np.ptp(surface.vertices, axis=0).max() / _VOXELS_ACROSS)
+    check_points_on_scan(surface.vertices, scan, source)
+    indices = scan.to_index(surface.vertices)
+    grid = Grid.around(np.array([np.floor(indices.min(axis=0)), np.ceil(indices.max(axis=0))]), 1.0).moved(scan.affine)
+    check_voxel_count(grid.shape, source)
+    return Segmentation((segment_of(surface, grid, label),), scan)
+
+
+def read_model_segmentation(path: Path, labels: list[Label], scan: Grid | None) -> Segmentation:
+    """One segment, with the cohort's label if it has only one, or else named after the file."""
+    label = labels[0] if len(labels) == 1 else Label(stem_of(path), 1, distinct_color(1))
+    return segmentation_from_surface(read_surface(path), label, str(path), scan)
+
+
+def _is_sound(mesh: vtkPolyData) -> bool:
+    """VTK's filters trust the point numbers in the faces, and crash on wrong ones."""
+    count = mesh.GetNumberOfPoints()
+    for cells in (mesh.GetVerts(), mesh.GetLines(), mesh.GetPolys(), mesh.GetStrips()):
+        if cells.GetNumberOfCells():
+            lowest, highest = cells.GetConnectivityArray().GetRange()
+            if not cells.IsValid() or lowest < 0 or highest >= count:
+                return False
+    return not count or bool(np.isfinite(vtk_to_numpy(mesh.GetPoints().GetData())).all())
+
+
+def _says_ras(path: Path, mesh: vtkPolyData) -> bool:
+    if suffix_of(path) == ".vtp":
+        space = mesh.GetFieldData().GetAbstractArray("SPACE")
+        return space is not None and space.GetNumberOfValues() > 0 and space.GetValue(0) == "RAS"
+    with path.open("rb") as file:
+        return b"SPACE=RAS" in file.read(4096)
