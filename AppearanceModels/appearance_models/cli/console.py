@@ -1,0 +1,81 @@
+"""What a command shows: progress bars while it runs, and a summary at the end."""
+
+import json
+import math
+import sys
+from argparse import Namespace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from ..progress import Progress, Steps, finish
+
+T = TypeVar("T")
+
+DONE, FAILED, BAD_INPUT, NOT_FOUND, INTERRUPTED = 0, 1, 2, 3, 130
+
+
+@dataclass(frozen=True)
+class Summary:
+    """`data` is printed for ``--json``, and may hold numpy values and paths. Otherwise `text` and `warnings` are."""
+
+    data: Mapping[str, Any]
+    text: str = ""
+    warnings: Sequence[str] = ()
+    status: int = DONE
+
+
+def show(summary: Summary, as_json: bool) -> None:
+    if as_json:
+        print(json.dumps(_plain(summary.data), indent=1))
+        return
+    for stream, lines in ((sys.stdout, [summary.text]), (sys.stderr, summary.warnings)):
+        for line in filter(None, lines):
+            print(line.encode(stream.encoding, "backslashreplace").decode(stream.encoding), file=stream)
+
+
+def follow(steps: Steps[T], arguments: Namespace) -> T:
+    """Run `steps` with a bar for each stage, or a line for each if the output is no terminal."""
+    if arguments.json:
+        return finish(steps)
+    from tqdm import tqdm
+
+    bars: dict[str, tqdm] = {}
+
+    def report(progress: Progress) -> None:
+        if progress.stage not in bars:
+            while bars:
+                bars.popitem()[1].close()
+            bars[progress.stage] = tqdm(
+                desc=progress.stage, disable=None, leave=False, bar_format="{l_bar}{bar}| {n}/{total} [{elapsed}]"
+            )
+            if not sys.stderr.isatty():
+                print(progress.stage, file=sys.stderr)
+        bars[progress.stage].total = progress.total
+        bars[progress.stage].update(progress.done - bars[progress.stage].n)
+
+    try:
+        return finish(steps, report)
+    finally:
+        for bar in bars.values():
+            bar.close()
+
+
+def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    """Aligned columns: the first to the left, the others to the right."""
+    widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
+    return "\n".join(
+        "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in (header, *rows)
+    )
+
+
+def _plain(value: Any) -> Any:
+    """Strict JSON, in which NaN is null."""
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    return value if value is None or isinstance(value, int) else str(value)
