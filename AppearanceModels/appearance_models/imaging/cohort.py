@@ -74,6 +74,19 @@ def find_scans(path: Path) -> dict[str, Path]:
     return dict(sorted(scans))
 
 
+def cohort_files(path: Path) -> list[Path]:
+    """Everything that a cohort or a folder of scans is read from, which no output may replace."""
+    if path.is_dir():
+        folders = [folder for folder in _layout(path) or [path] if folder.is_dir()]
+        return [
+            *folders,
+            path / "dataset.json",
+            *(each for folder in folders for each in _files(folder, VOLUMES + MESHES)),
+        ]
+    cells = [cell for entry in read_entries(path) for cell in (entry.image, entry.segmentation) if cell]
+    return [path, path.parent / "dataset.json", *(_listed(path, cell) for cell in cells)]
+
+
 def labels_beside(segmentation: Path) -> dict[int, Label]:
     """The label names of the cohort that a label map lies in, if it does."""
     folder = segmentation.absolute().parent
