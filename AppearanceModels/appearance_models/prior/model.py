@@ -1,0 +1,183 @@
+"""The multimodal prior appearance model, and its file."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ..imaging.segmentation import Label, distinct_color
+from ..imaging.surface import Surface
+from ..storage import Format
+from . import fusion
+from .mixture import Mixture
+from .profiles import profile_offsets
+from .registration import Shape
+from .settings import PriorSettings
+from .subject import Subject
+
+
+@dataclass(frozen=True, eq=False)
+class Mode:
+    """A merged mode: a mean (M,) and covariance (M, M), its share of the surface, and the subjects that have it.
+
+    Its `identity`, and with it its name and colour, stays while J and beta move. A merger takes the lowest.
+    """
+
+    identity: int
+    mean: np.ndarray
+    covariance: np.ndarray
+    share: float
+    subjects: tuple[str, ...]
+
+    @property
+    def name(self) -> str:
+        return f"Mode {self.identity + 1}"
+
+    @property
+    def color(self) -> tuple[float, float, float]:
+        return distinct_color(self.identity)
+
+    @property
+    def sd(self) -> np.ndarray:
+        return np.sqrt(np.diagonal(self.covariance))
+
+
+@dataclass(frozen=True, eq=False)
+class PointProfile:
+    """The features (M,) at one vertex, NaN where missing, and the probability of each of the prior's modes there."""
+
+    vertex: int
+    position: np.ndarray
+    values: np.ndarray
+    probabilities: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Protocol:
+    """How every subject of a prior is measured. It is fixed when the prior is first built.
+
+    `names` are the segments that make up the structure (none: all), `natural_step` is in millimetres, and
+    `custom_feature` says that a function from Python took the place of intensity profiles.
+    """
+
+    names: tuple[str, ...]
+    ct: bool
+    natural_step: float
+    custom_feature: bool
+
+    def normalises(self, settings: PriorSettings) -> bool:
+        return not self.ct if settings.normalisation == "auto" else settings.normalisation == "range"
+
+    def offsets(self, settings: PriorSettings) -> np.ndarray:
+        return profile_offsets(settings.side, settings.samples, settings.step or self.natural_step)
+
+
+@dataclass(frozen=True, eq=False)
+class Prior:
+    """Subjects clustered one by one, and a reference shape that they are registered to.
+
+    What depends on J and beta is worked out when first asked for. `identities` number all subjects' modes in turn, and
+    `skipped` says which cases the last change left out, and why. Wherever a method takes `subject`, it is an index
+    into `subjects`, or None for the reference.
+    """
+
+    label: Label
+    settings: PriorSettings
+    protocol: Protocol
+    shape: Shape
+    subjects: tuple[Subject, ...]
+    identities: np.ndarray
+    skipped: tuple[str, ...]
+
+    def __post_init__(self) -> None:
+        if not self.subjects or self.identities.shape != self._owners.shape:
+            raise ValueError("the prior's modes do not fit its subjects")
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.protocol.names
+
+    @property
+    def reference(self) -> Surface:
+        return self.shape.surface
+
+    @property
+    def offsets(self) -> np.ndarray:
+        """Millimetres (M,) along the outward normal, or the indices of a custom feature."""
+        if self.protocol.custom_feature:
+            return np.arange(self.subjects[0].sampling.features.shape[1], dtype=float)
+        return self.protocol.offsets(self.settings)
+
+    def tuned(self, j: float, beta: float | None) -> "Prior":
+        """The same prior at another J and beta. No beta means each subject's automatic one."""
+        return replace(self, settings=replace(self.settings, j=j, beta=beta))
+
+    @cached_property
+    def modes(self) -> tuple[Mode, ...]:
+        identities, groups = self._grouping
+        merged = fusion.merged(self._stack, groups)
+        return tuple(
+            Mode(
+                int(identity),
+                merged.means[index],
+                merged.covariances[index],
+                float(merged.weights[index]),
+                tuple(self.subjects[owner].name for owner in np.unique(self._owners[groups == index])),
+            )
+            for index, identity in enumerate(identities)
+        )
+
+    @cached_property
+    def equivalence(self) -> tuple[np.ndarray, ...]:
+        """The paper's table eta: for each subject, the index into `modes` of each of its own modes."""
+        return tuple(np.split(self._grouping[1], np.flatnonzero(np.diff(self._owners)) + 1))
+
+    def mode_counts(self, thresholds: np.ndarray) -> np.ndarray:
+        """The number of modes at each value of J."""
+        return len(self._owners) - np.sum(self._arcs[1] >= np.asarray(thresholds)[..., None], axis=-1)
+
+    def surface(self, subject: int | None = None) -> Surface:
+        return self.reference if subject is None else self.subjects[subject].surface
+
+    def probabilities(self, subject: int | None = None, smoothed: bool = True) -> np.ndarray:
+        """The probability (V, modes) of each mode at each vertex."""
+        beta = self.settings.beta if smoothed else 0.0
+        sums = np.zeros((len(self.modes), len(self.surface(subject).vertices)), np.float32)
+        for index in range(len(self.subjects)) if subject is None else [subject]:
+            own = self.subjects[index].on_reference(beta) if subject is None else self.subjects[index].posteriors(beta)
+            for mode, column in zip(self.equivalence[index], own.T, strict=True):
+                sums[mode] += column
+        sums[:, ~sums.any(axis=0)] = np.array([mode.share for mode in self.modes])[:, None]
+        return (sums / sums.sum(axis=0)).T
+
+    def profile_at(self, point: np.ndarray, subject: int | None = None) -> PointProfile:
+        """What lies at the vertex nearest to `point` (3,). On the reference, that is the subjects' mean profile."""
+        vertices = self.surface(subject).vertices
+        vertex = int(np.linalg.norm(vertices - point, axis=1).argmin())
+        if subject is None:
+            rows = [each.sampling.features[each.correspondence.from_reference[vertex]] for each in self.subjects]
+            values = np.ma.masked_invalid(rows).mean(axis=0).filled(np.nan)
+        else:
+            values = self.subjects[subject].sampling.features[vertex]
+        return PointProfile(vertex, vertices[vertex], values, self.probabilities(subject)[vertex])
+
+    @cached_property
+    def _stack(self) -> Mixture:
+        return Mixture.stack([subject.clustering.mixture(self.settings.beta) for subject in self.subjects])
+
+    @cached_property
+    def _owners(self) -> np.ndarray:
+        return np.repeat(np.arange(len(self.subjects)), [subject.clustering.mode_count for subject in self.subjects])
+
+    @cached_property
+    def _arcs(self) -> tuple[np.ndarray, np.ndarray]:
+        return fusion.strongest_arcs(self._stack, self._owners)
+
+    @cached_property
+    def _grouping(self) -> tuple[np.ndarray, np.ndarray]:
+        """The merged modes' identities, and the index among them of each subject's modes."""
+        ends, strengths = self._arcs
+        return np.unique(fusion.leaders(ends[strengths >= self.settings.j], self.identities), return_inverse=True)
+
+
+PRIOR_FORMAT = Format("multimodal prior", 1, Prior)

@@ -1,0 +1,87 @@
+"""A segment's surface in its scan: what building a prior and inspecting with one both start from."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import ndimage
+
+from ..errors import InputError
+from ..imaging.segmentation import Segment
+from ..imaging.surface import Surface
+from ..imaging.surface_meshing import surface_of
+from ..imaging.volume import Volume
+from .intensity import normalised
+from .profiles import intensity_profiles, profile_points
+from .registration import Shape
+
+_SPECK_SHARE = 0.01
+_NEAR = np.arange(-10.0, 11, 2)  # In steps: the band whose intensities set the normalisation.
+
+
+@dataclass(frozen=True, eq=False)
+class Outline:
+    """A surface, the part of the scan around it, and the prior's natural step in millimetres."""
+
+    surface: Surface
+    scan: Volume
+    step: float
+
+    @classmethod
+    def of(cls, scan: Volume, segment: Segment, step: float, vertex_count: int, margin: float) -> "Outline":
+        """Only the scan within `margin` millimetres of the segment's box is touched."""
+        surface = surface_of(segment, vertex_count)
+        near = scan.around(surface.vertices, margin)
+        if not near.array.size or not (outline := cls(surface, _without_padding(near), step)).seen.any():
+            raise InputError(
+                f"the segment {segment.label.name!r} has no boundary inside its scan. Check that the two belong together."
+            )
+        return outline
+
+    @cached_property
+    def seen(self) -> np.ndarray:
+        """Which vertices (V,) are real boundary, and not the face where the scan cuts the structure."""
+        indices = self.scan.grid.to_index(self.surface.vertices)
+        return np.asarray(((indices > -0.2) & (indices < np.array(self.scan.grid.shape) - 0.8)).all(axis=1))
+
+    @cached_property
+    def normalised_scan(self) -> Volume:
+        return normalised(self.scan, profile_points(self.surface, _NEAR * self.step)[self.seen])
+
+    @property
+    def shape(self) -> Shape:
+        """What registration needs. The tone is a rank, so it is the same for any intensity scale."""
+        outside = self.scan.sample(profile_points(self.surface, self.step * np.array([3.0, 6.0]))).mean(axis=1)
+        ranks = self.surface.diffused(outside, 8).argsort().argsort() / len(outside)
+        return Shape(self.surface, (np.sqrt(12) * (ranks - 0.5)).astype(np.float32))
+
+    def profiles(self, offsets: np.ndarray, normalise: bool) -> np.ndarray:
+        """Values (V, M) at `offsets` (M,) millimetres. They are NaN beyond the scan and on a cut face."""
+        values = intensity_profiles(self.normalised_scan if normalise else self.scan, self.surface, offsets)
+        values[~self.seen] = np.nan
+        return values
+
+
+def without_specks(segment: Segment) -> Segment:
+    """The segment without pieces under a hundredth of the largest."""
+    pieces, count = ndimage.label(segment.mask.array, np.ones((3, 3, 3)))
+    if count < 2:
+        return segment
+    sizes = np.bincount(pieces[segment.mask.array])
+    return Segment.from_mask(segment.label, Volume((sizes >= _SPECK_SHARE * sizes.max())[pieces], segment.mask.grid))
+
+
+def _without_padding(scan: Volume) -> Volume:
+    """Drop outer slices of one constant value where the scan stops abruptly: they are beyond its real border."""
+    box = []
+    for axis in range(3):
+        slices = np.moveaxis(scan.array, axis, 0)
+        box.append(slice(_padding_depth(slices), len(slices) - _padding_depth(slices[::-1])))
+    return scan.cropped(tuple(box))
+
+
+def _padding_depth(slices: np.ndarray) -> int:
+    filler = slices[0, 0, 0]
+    depth = next((index for index, plane in enumerate(slices) if (plane != filler).any()), 0)
+    first = slices[depth]
+    return depth if np.mean(first != filler) > 0.3 and len(np.unique(first)) > 16 else 0

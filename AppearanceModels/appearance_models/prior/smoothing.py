@@ -1,0 +1,71 @@
+"""Neighbourhood EM (section 2.4). Beta is that of the paper's equation 1, on a mesh with three neighbours."""
+
+import numpy as np
+from scipy import sparse
+
+from .mixture import MAX_ITERATIONS, Fit, Regulariser, estimate, log_joint, normalise
+from .samples import Samples
+from .settings import MAX_BETA
+
+BETAS = np.linspace(0, MAX_BETA, 21).round(1)
+_TOLERANCE = 5e-4  # Mean change in a sample's posteriors at which an iteration stops.
+_LIKELIHOOD_DROP = 0.02  # For each sample.
+_SWEEPS = 2
+
+
+def correlation_weights(features: np.ndarray, adjacency: sparse.csr_array) -> sparse.csr_array:
+    """v_ij (N, N): the correlation of neighbours' features (N, M) over the values that both have.
+
+    Negative and undefined correlations count as zero. The six neighbours of a vertex share the weight of three.
+    """
+    edges = sparse.triu(adjacency, format="coo")
+    pairs = np.stack([features[edges.row], features[edges.col]]).astype(float)
+    shared = np.isfinite(pairs).all(axis=0)
+    pairs = np.where(shared, pairs, 0)
+    pairs = (pairs - pairs.sum(axis=2, keepdims=True) / np.maximum(shared.sum(axis=1, keepdims=True), 1)) * shared
+    norms = np.sqrt(np.sum(pairs**2, axis=2))
+    varied = norms.min(axis=0) > 1e-4 * np.nanstd(features)
+    correlations = np.divide(np.sum(pairs[0] * pairs[1], axis=1), norms.prod(axis=0), np.zeros(edges.nnz), where=varied)
+    upper = sparse.coo_array((0.5 * np.clip(correlations, 0, 1), (edges.row, edges.col)), shape=edges.shape)
+    weights = sparse.csr_array(upper + upper.T, dtype=np.float32)
+    weights.eliminate_zeros()
+    return weights
+
+
+def neighbourhood_em(
+    samples: Samples, start: Fit, weights: sparse.csr_array, beta: float, regulariser: Regulariser
+) -> Fit:
+    """Maximise equation 1 from `start`. The likelihood in the result is the mixture's, without the spatial term."""
+    mixture, posteriors = start.mixture, start.posteriors
+    logs = log_joint(samples, mixture, regulariser)
+    for _ in range(MAX_ITERATIONS):
+        before, posteriors = posteriors, fixed_point(logs, posteriors, weights, beta, _SWEEPS)
+        mixture = estimate(samples, posteriors)
+        logs = log_joint(samples, mixture, regulariser)
+        if _settled(before, posteriors):
+            break
+    return Fit(mixture, posteriors, normalise(logs))
+
+
+def fixed_point(
+    logs: np.ndarray, posteriors: np.ndarray, weights: sparse.csr_array, beta: float, sweeps: int = MAX_ITERATIONS
+) -> np.ndarray:
+    """The E-step: ``gamma_ik ~ pi_k G_k(x_i) exp(2 beta sum_j v_ij gamma_jk)``, iterated. All arrays are (K, N)."""
+    for _ in range(sweeps):
+        before, posteriors = posteriors, np.stack([weights @ row for row in posteriors])
+        posteriors *= np.float32(2 * beta)
+        posteriors += logs
+        normalise(posteriors)
+        if _settled(before, posteriors):
+            break
+    return posteriors
+
+
+def automatic_beta(likelihoods: np.ndarray, sample_count: int) -> float:
+    """Dang's heuristic: the last of `BETAS` before the log-likelihood falls clearly below its best so far."""
+    fallen = likelihoods < np.maximum.accumulate(likelihoods) - _LIKELIHOOD_DROP * sample_count
+    return float(BETAS[fallen.argmax() - 1 if fallen.any() else -1])
+
+
+def _settled(before: np.ndarray, after: np.ndarray) -> bool:
+    return bool(abs(after - before).sum() < _TOLERANCE * after.shape[1])

@@ -1,0 +1,72 @@
+"""A first look at every case, before the long work starts."""
+
+from collections.abc import Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from ..errors import InputError, listing
+from ..imaging.case import Case
+from ..imaging.cohort_check import MIN_VOXELS
+from ..imaging.segmentation import Label, Segment, Segmentation
+from ..parallel import map_steps
+from ..progress import Steps
+from .intensity import is_ct
+from .outline import Outline, without_specks
+from .profiles import natural_step
+
+_VERTICES = 500
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """What one case's structure is like. `volume` is in cubic millimetres; `cut` is the share of it on a cut face."""
+
+    label: Label
+    ct: bool
+    step: float
+    volume: float
+    cut: float
+
+
+def structure_of(segmentation: Segmentation, names: Sequence[str]) -> Segment:
+    """The named segments, by default all, as one. Each that is named must be drawn."""
+    for name in names:
+        segmentation.union([name])
+    segment = segmentation.union(names)
+    if segment.voxel_count < MIN_VOXELS:
+        raise InputError(f"the segment {segment.label.name!r} has fewer than {MIN_VOXELS} voxels.")
+    return segment
+
+
+def survey(
+    cases: Sequence[Case], names: Sequence[str], executor: Executor | None
+) -> Steps[tuple[list[tuple[Case, Sighting]], list[str]]]:
+    """The usable cases, by name, and a message for each other. All that cannot be read are raised together."""
+    cases = sorted(cases, key=lambda case: case.name)
+    results = yield from map_steps(partial(_sighting, names=names), cases, "Checking the cohort", executor)
+    if problems := [str(result) for result in results if isinstance(result, InputError)]:
+        raise InputError(listing("the cohort", problems))
+    usable = [(case, result) for case, result in zip(cases, results, strict=True) if isinstance(result, Sighting)]
+    skipped = [result for result in results if isinstance(result, str)]
+    if not usable:
+        raise InputError(listing("the cohort", [*skipped, "No case is left. Choose a structure that is drawn."]))
+    return usable, skipped
+
+
+def _sighting(case: Case, names: Sequence[str]) -> Sighting | str | InputError:
+    try:
+        scan, segmentation = case.load()
+    except InputError as error:
+        return error
+    try:
+        segment = without_specks(structure_of(segmentation, names))
+        step = natural_step(scan, segment)
+        outline = Outline.of(scan, segment, step, _VERTICES, 10 * step)
+    except InputError as error:
+        return f"{case.name}: is left out: {error}"
+    if outline.scan.array.min() == outline.scan.array.max():
+        return f"{case.name}: is left out: its scan is blank around the segment {segment.label.name!r}."
+    return Sighting(segment.label, is_ct(scan), step, segment.volume, float(np.mean(~outline.seen)))
