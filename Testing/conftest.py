@@ -1,7 +1,21 @@
+import json
 import os
+from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+from hypothesis import HealthCheck, settings
+
+from appearance_models.cli.main import main
+from appearance_models.imaging.case import LoadedCase
+from appearance_models.samples.files import write_cohort
+from appearance_models.samples.torso import sample_case
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.register_profile("fuzz", settings.get_profile("seeded"), derandomize=False, max_examples=5000)
+settings.load_profile("seeded")
 
 
 @pytest.fixture(scope="session")
@@ -10,3 +24,59 @@ def real_data():
     if not os.environ.get("APPEARANCE_MODELS_DATA"):
         pytest.skip("needs real scans: set APPEARANCE_MODELS_DATA to their folder")
     return Path(os.environ["APPEARANCE_MODELS_DATA"]).resolve()
+
+
+def small_case(index):
+    case = sample_case(index, spacing=4.0)
+    return LoadedCase(case.name, *case.load())
+
+
+@pytest.fixture(scope="session")
+def small_cases():
+    """Six synthetic torsos with 4 mm voxels, to train on."""
+    return [small_case(index) for index in range(6)]
+
+
+@pytest.fixture(scope="session")
+def unseen_case():
+    return small_case(20)
+
+
+@pytest.fixture(scope="session")
+def small_cohort(small_cases, tmp_path_factory):
+    """`small_cases` as a folder with images/NAME.nrrd, labels/NAME.nrrd and dataset.json. Do not change it."""
+    folder = tmp_path_factory.mktemp("small cohort")
+    write_cohort(small_cases, folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def unseen_cohort(unseen_case, tmp_path_factory):
+    """`unseen_case` in the same form, as synthetic-20."""
+    folder = tmp_path_factory.mktemp("unseen cohort")
+    write_cohort([unseen_case], folder)
+    return folder
+
+
+@dataclass(frozen=True)
+class Outcome:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def data(self):
+        """What `--json` printed."""
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def command(capfd):
+    """Runs the command line in this process. The output includes what C++ libraries print."""
+
+    def run(*argv):
+        capfd.readouterr()
+        status = main([str(argument) for argument in argv])
+        return Outcome(status, *capfd.readouterr())
+
+    return run

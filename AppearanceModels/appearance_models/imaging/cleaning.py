@@ -96,7 +96,7 @@ def _holds_labels(array: np.ndarray) -> bool:
     count = len(np.unique(whole))
     if count > MAX_SEGMENTS or (abs(values - whole) > 0.01).any() or (whole < 0).any() or (whole >= 2**31).any():
         return False
-    return count < 64 or 3 * np.count_nonzero(array[..., 1:] != array[..., :-1]) < 2 * np.count_nonzero(array)
+    return count < 64 or bool(np.count_nonzero(np.diff(array)) < 2 / 3 * np.count_nonzero(array))
 
 
 def _finite(array: np.ndarray, source: str) -> np.ndarray:
