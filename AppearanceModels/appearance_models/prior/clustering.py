@@ -7,9 +7,8 @@ import numpy as np
 from scipy import sparse
 
 from ..imaging.surface import Surface
-from .fuzzy import fuzzy_partitions
-from .mixture import Mixture, Regulariser, fit_mixtures, log_joint, normalise
-from .order import best_index, criteria
+from .mixture import Mixture, Regulariser, log_joint, normalise
+from .order import best_index, criteria, sweep
 from .samples import Samples
 from .settings import MAX_MODES, PriorSettings
 from .smoothing import BETAS, automatic_beta, correlation_weights, fixed_point, neighbourhood_em
@@ -85,8 +84,7 @@ def cluster(sampling: Sampling, settings: PriorSettings) -> Clustering:
     """Fit every number of modes, choose one, and smooth it at every beta."""
     samples, regulariser = sampling.samples, Regulariser(settings.regulariser, settings.h)
     counts = list(range(1 if settings.modes == 1 else 2, MAX_MODES + 1))
-    partitions = fuzzy_partitions(samples, counts, np.random.default_rng(settings.seed))
-    fits = fit_mixtures(samples, [partition.memberships for partition in partitions], regulariser)
+    fits, partitions = sweep(samples, counts, regulariser, settings.seed)
     curves = criteria(samples, fits, partitions)
     index = (
         counts.index(settings.modes) if settings.modes else best_index(settings.criterion, curves[settings.criterion])

@@ -4,12 +4,30 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .fuzzy import FuzzyPartition
-from .mixture import Fit
+from .fuzzy import FuzzyPartition, fuzzy_partitions
+from .mixture import Fit, Regulariser, fit_mixtures
 from .samples import Samples
 
-_NEGLIGIBLE_OSI = 0.01
-_LEAP = 4.0
+_MOST_TO_SPLIT = 5
+_NEGLIGIBLE_OSI = 0.007
+_LEAP = 3.8
+_RISE = 1.1
+
+
+def sweep(
+    samples: Samples, counts: Sequence[int], regulariser: Regulariser, seed: int
+) -> tuple[list[Fit], list[FuzzyPartition]]:
+    """A mixture and a fuzzy partition for each number of modes.
+
+    C-means follows the widest gaps, such as that from air to bone, and can leave fat and muscle in one mode for good.
+    So the smaller mixtures are also fitted with their heaviest mode split in two, and the likelier result is kept.
+    """
+    partitions = fuzzy_partitions(samples, counts, np.random.default_rng(seed))
+    fits = fit_mixtures(samples, [partition.memberships for partition in partitions], regulariser)
+    splits = [_split(samples, fit) for fit in fits if len(fit.posteriors) <= _MOST_TO_SPLIT]
+    fits = sorted(fits + fit_mixtures(samples, splits, regulariser), key=lambda fit: fit.likelihood)
+    likeliest = {len(fit.posteriors): fit for fit in fits}
+    return [likeliest[count] for count in counts], partitions
 
 
 def criteria(samples: Samples, fits: Sequence[Fit], partitions: Sequence[FuzzyPartition]) -> dict[str, np.ndarray]:
@@ -30,14 +48,16 @@ def criteria(samples: Samples, fits: Sequence[Fit], partitions: Sequence[FuzzyPa
 def best_index(criterion: str, curve: np.ndarray) -> int:
     """Where on its curve a criterion is best: at its minimum, except for OSI.
 
-    OSI is low for any number of modes up to the true one, and leaps once a true mode is split. So it picks the last
-    count before the first leap or, where there is none, the highest count that is still close to its minimum.
+    OSI is low for any number of modes up to the true one, and leaps once a true mode is split in two, so it picks the
+    count before the first leap. Real tissues blend, and give no leap. There the steepest rise is where two similar
+    tissues part, such as fat and muscle, and it picks the count after that.
     """
     if criterion != "osi":
         return int(curve.argmin())
-    lifted = curve + _NEGLIGIBLE_OSI
-    leaps = np.flatnonzero(lifted[1:] > _LEAP * lifted[:-1])
-    return int(leaps[0] if len(leaps) else np.flatnonzero(lifted <= 1.5 * lifted.min() + _NEGLIGIBLE_OSI)[-1])
+    rises = (curve[1:] + _NEGLIGIBLE_OSI) / (curve[:-1] + _NEGLIGIBLE_OSI)
+    if rises.max() > _LEAP:
+        return int(np.argmax(rises > max(_LEAP, rises.max() / 4)))
+    return int(rises.argmax() + 1 if rises.max() > _RISE else curve.argmin())
 
 
 def overlap_separation(posteriors: np.ndarray) -> float:
@@ -65,3 +85,12 @@ def quantisation(samples: Samples, partition: FuzzyPartition) -> float:
     errors = (samples.values - partition.centres.T @ (weights / weights.sum(axis=0))) * samples.valid.T
     gaps = np.sum((partition.centres[:, None] - partition.centres) ** 2, axis=-1)[np.triu_indices(len(weights), 1)]
     return float(np.sum(errors**2) / samples.count / max(gaps.min() if len(gaps) else 1.0, 1e-12))
+
+
+def _split(samples: Samples, fit: Fit) -> np.ndarray:
+    """Posteriors (K + 1, N) with the heaviest mode cut across its main axis."""
+    mode = fit.mixture.weights.argmax()
+    axis = np.linalg.eigh(fit.mixture.covariances[mode])[1][:, -1]
+    beyond = axis @ samples.values > axis @ (fit.mixture.means[mode] - samples.centre) / samples.scale
+    halves = fit.posteriors[mode] * np.stack([beyond, ~beyond])
+    return np.vstack([np.delete(fit.posteriors, mode, axis=0), halves])
