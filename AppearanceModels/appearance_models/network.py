@@ -16,22 +16,22 @@ _MOMENTUM = 0.9
 
 @dataclass(frozen=True, eq=False)
 class Network:
-    """Layers of weights (inputs, outputs) and biases (outputs,), rectified in between, ending in one logit."""
+    """Layers of weights (inputs, outputs) and biases (outputs,), rectified in between, ending in logits."""
 
     weights: tuple[np.ndarray, ...]
     biases: tuple[np.ndarray, ...]
 
     def logits(self, features: np.ndarray) -> np.ndarray:
-        """Log odds (N,) of the positive class for features (N, F)."""
-        logits = np.empty(len(features), np.float32)
+        """Log odds (N,) of the positive class for features (N, F), or (N, T) if it was taught T questions."""
+        logits = np.empty((len(features), len(self.biases[-1])), np.float32)
         for start in range(0, len(features), _BATCH):
-            logits[start : start + _BATCH] = self._activations(features[start : start + _BATCH])[-1][:, 0]
-        return logits
+            logits[start : start + _BATCH] = self._activations(features[start : start + _BATCH])[-1]
+        return logits if logits.shape[1] > 1 else logits[:, 0]
 
     def gradient(self, features: np.ndarray, targets: np.ndarray) -> "Network":
         """The derivative of the mean cross-entropy with respect to every weight and bias."""
         *inputs, logits = self._activations(features)
-        error = (sigmoid(logits) - targets[:, None]) / np.float32(len(targets))
+        error = (sigmoid(logits) - targets.reshape(logits.shape)) / np.float32(len(targets))
         weights, biases = [], []
         for layer in reversed(range(len(inputs))):
             weights.append(inputs[layer].T @ error)
@@ -46,7 +46,7 @@ class Network:
         for weights, biases in zip(self.weights, self.biases, strict=True):
             values = activations[-1] @ weights
             values += biases
-            if len(biases) > 1:
+            if len(activations) < len(self.weights):
                 np.maximum(values, np.zeros_like(biases), out=values)
             activations.append(values)
         return activations
@@ -59,14 +59,14 @@ def sigmoid(logits: np.ndarray) -> np.ndarray:
 def train_network(
     features: np.ndarray, targets: np.ndarray, hidden: Sequence[int], samples: int, seed: int, stage: str
 ) -> Steps[Network]:
-    """Learn targets (N,) in [0, 1] from features (N, F) of any numeric type, by showing it `samples` random rows.
+    """Learn targets (N,) or (N, T) in [0, 1] from features (N, F) of any numeric type, shown `samples` random rows.
 
     The inputs are partly whitened and each step's momentum is orthogonalised (Jordan et al.'s Muon). Together these
     need several times fewer steps than Adam on raw intensities, whose neighbours are nearly equal.
     """
     random = np.random.default_rng(seed)
     centre, whitening = _whitening(features[random.integers(len(features), size=20000)])
-    sizes = [features.shape[1], *hidden, 1]
+    sizes = [features.shape[1], *hidden, targets[0].size]
     weights = [random.normal(0, rows**-0.5, (rows, columns)).astype(np.float32) for rows, columns in pairwise(sizes)]
     biases = [np.zeros(size, np.float32) for size in sizes[1:]]
     momenta = [np.zeros_like(values) for values in weights + biases]
