@@ -1,0 +1,196 @@
+"""The base of one collapsible section of a panel: a .ui file, bound to a state that lives in the scene."""
+
+import html
+import logging
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+import qt
+import slicer
+from slicer.i18n import tr as _
+from slicer.util import VTKObservationMixin
+from vtkmodules.vtkCommonCore import vtkCommand
+
+from appearance_models.errors import InputError, NotFoundError
+from appearance_models.progress import Progress, Steps
+from appearance_models.scene.state import State
+from appearance_models.scene.stored import KIND, Stored
+from appearance_models.scene.worker import WorkerError
+
+from .bindings import accessOf, connect
+from .Feedback import Feedback
+from .JobProcess import JobProcess
+
+T = TypeVar("T")
+
+
+class Section(VTKObservationMixin):
+    """A subclass names its `uiFile`, wires its widgets in `__init__`, and shows the state in `refresh`.
+
+    The .ui file holds an empty widget called ``feedback``. Widgets only ever change the state; `refresh` follows, once
+    per turn of the event loop, after any change to the state, to the scene's list of nodes or to a watched node.
+    """
+
+    uiFile: str
+
+    def __init__(self, resources: Path, state: State) -> None:
+        super().__init__()
+        self.widget = slicer.util.loadUI(str(resources / "UI" / self.uiFile))
+        self.widget.setMRMLScene(state.scene)
+        self.ui = slicer.util.childWidgetVariables(self.widget)
+        self.feedback = Feedback(self.ui.feedback, self.cancel)
+        self.process: JobProcess | None = None
+        self._state, self._inputs, self._refreshing = state, list[slicer.vtkMRMLNode](), False
+        self._bound: list[Callable[[], None]] = []
+        self._toolTips: dict[str, str] = {}
+        self._timer = qt.QTimer()
+        self._timer.singleShot = True
+        self._timer.connect("timeout()", self.refreshNow)
+        scene = state.scene
+        for event in (scene.NodeAddedEvent, scene.EndBatchProcessEvent, scene.EndImportEvent):
+            self.addObserver(scene, event, self.scheduleRefresh)
+        self.addObserver(scene, scene.NodeRemovedEvent, self._onNodeRemoved)
+        self.addObserver(scene, scene.StartCloseEvent, self._onSceneClosing)
+        self.scheduleRefresh()
+
+    def refresh(self) -> None:
+        """Show the state in the widgets. The bound ones are filled in afterwards."""
+        raise NotImplementedError
+
+    def cleanup(self) -> None:
+        self._timer.stop()
+        self.removeObservers()
+        JobProcess.stopAll()
+
+    def scheduleRefresh(self, *ignored: object) -> None:
+        if not self._refreshing:
+            self._timer.start(0)
+
+    def refreshNow(self) -> None:
+        if self._state.scene.IsBatchProcessing():
+            return
+        self._timer.stop()
+        self._refreshing = True
+        try:
+            self.removeObservers(self._onWatchedNode)
+            self.watch(self._state.node)
+            with self.reporting():
+                self.refresh()
+            for show in self._bound:
+                show()
+        finally:
+            self._refreshing = False
+
+    def watch(self, node: slicer.vtkMRMLNode | None, *events: int) -> None:
+        """In `refresh`: refresh again when the node is modified, or else at the given events."""
+        for event in (events or (vtkCommand.ModifiedEvent,)) if node else ():
+            if not self.hasObserver(node, event, self._onWatchedNode):
+                self.addObserver(node, event, self._onWatchedNode)
+
+    def on(self, widget: qt.QObject, signal: str, action: Callable[[], object]) -> None:
+        """Call `action` when the user causes the signal. Its `InputError` or `NotFoundError` becomes a message."""
+
+        def slot() -> None:
+            if not self._refreshing and not self._state.scene.IsBatchProcessing():
+                self.act(action)
+
+        connect(widget, signal, slot)
+
+    def onClick(self, button: qt.QAbstractButton, action: Callable[[], object]) -> None:
+        self.on(button, "clicked()", action)
+
+    def act(self, action: Callable[[], object]) -> None:
+        """Do something for the user: the last message goes, and the widgets follow."""
+        if not self.busy:
+            self.feedback.say("")
+        with self.reporting():
+            action()
+        self.scheduleRefresh()
+
+    def bind(self, widget: qt.QWidget, owner: object, attribute: str) -> None:
+        """Keep a widget and an attribute or property equal. A combo box's value is its item's data."""
+        access = accessOf(widget)
+        self.on(widget, access.signal, lambda: setattr(owner, attribute, access.read(widget)))
+        self.afterRefresh(lambda: access.write(widget, getattr(owner, attribute)))
+
+    def afterRefresh(self, show: Callable[[], None]) -> None:
+        self._bound.append(show)
+
+    def offerStored(self, selector: slicer.qMRMLNodeComboBox, stored: Stored[Any]) -> None:
+        """Make a node selector list the models of one kind."""
+        selector.nodeTypes = ["vtkMRMLTextNode"]
+        selector.addAttribute("vtkMRMLTextNode", KIND, stored.format.name)
+        selector.setNodeTypeLabel(_("model"), "vtkMRMLTextNode")
+
+    def require(self, button: qt.QWidget, *needs: tuple[object, str]) -> str:
+        """Enable a button if each need holds. Otherwise its tooltip says what is missing, and that is returned."""
+        missing = next((text for holds, text in needs if not holds), "")
+        toolTip = self._toolTips.setdefault(button.objectName, button.toolTip)
+        button.enabled = not missing
+        button.toolTip = f"<qt>{html.escape(missing)}</qt>" if missing else toolTip
+        return missing
+
+    @property
+    def busy(self) -> bool:
+        return self.process is not None
+
+    @property
+    def idle(self) -> tuple[bool, str]:
+        """The need of every button that starts a job."""
+        return not self.busy, _("Wait for the work to finish, or cancel it.")
+
+    def run(
+        self,
+        task: Callable[..., Steps[T]],
+        onResult: Callable[[T], object],
+        inputs: Sequence[slicer.vtkMRMLNode] = (),
+    ) -> None:
+        """Run a task in a worker. It is cancelled if the scene is closed or one of the `inputs` is deleted."""
+        self.cancel()
+        self.process = JobProcess(task, self.feedback.progress, partial(self._onEnd, onResult))
+        self._inputs = list(inputs)
+        self.feedback.progress(Progress(_("Starting")))
+        self.process.start()
+        self.scheduleRefresh()
+
+    def cancel(self) -> None:
+        if self.process:
+            self.process.cancel()
+            self.process, self._inputs = None, []
+            self.feedback.say(_("Cancelled."))
+            self.scheduleRefresh()
+
+    @contextmanager
+    def reporting(self) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            self.feedback.warn(str(error))
+        except NotFoundError as error:
+            self.feedback.warn(_("Not found: {reason}").format(reason=error))
+
+    def _onEnd(self, onResult: Callable[[Any], object], process: JobProcess) -> None:
+        self.process, self._inputs = None, []
+        try:
+            self.act(lambda: onResult(process.job.result()))
+        except WorkerError:
+            logging.error("The AppearanceModels worker stopped without a result.\n%s", process.errors)
+            self.feedback.warn(_("The work stopped unexpectedly, perhaps for lack of memory. See the error log."))
+            self.scheduleRefresh()
+
+    def _onWatchedNode(self, *ignored: object) -> None:
+        self.scheduleRefresh()
+
+    def _onNodeRemoved(self, scene: slicer.vtkMRMLScene, event: str) -> None:
+        if gone := [node for node in self._inputs if not scene.IsNodePresent(node)]:
+            self.cancel()
+            self.feedback.warn(_("Stopped, because {name} was deleted.").format(name=gone[0].GetName()))
+        self.scheduleRefresh()
+
+    def _onSceneClosing(self, *ignored: object) -> None:
+        self.cancel()
+        self.feedback.say("")
+        self.removeObservers(self._onWatchedNode)

@@ -1,0 +1,73 @@
+"""Colouring a model by its scalars, with a legend."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import slicer
+from vtkmodules.vtkCommonDataModel import vtkDataObject
+
+from .state import nodes_of
+
+Colour = tuple[float, float, float]
+
+_TABLE = "AppearanceModels.Colours"
+
+
+@dataclass(frozen=True)
+class Scale:
+    """Equal steps of colour from `low` to `high`. The legend shows their `names` if there are any, or else numbers."""
+
+    title: str
+    low: float
+    high: float
+    colours: tuple[Colour, ...]
+    names: tuple[str, ...] = ()
+
+    @classmethod
+    def ramp(cls, title: str, low: float, high: float, stops: Sequence[Colour]) -> "Scale":
+        """A smooth passage through evenly spaced colours."""
+        places, steps = np.linspace(0, 1, len(stops)), np.linspace(0, 1, 64)
+        red, green, blue = (np.interp(steps, places, channel).tolist() for channel in np.transpose(stops))
+        return cls(title, low, high, tuple(zip(red, green, blue, strict=True)))
+
+    @classmethod
+    def categories(cls, title: str, names: Sequence[str], colours: Sequence[Colour]) -> "Scale":
+        """One colour for each of the values 0, 1, 2..."""
+        return cls(title, -0.5, len(names) - 0.5, tuple(colours), tuple(names))
+
+
+def colour_by(node: slicer.vtkMRMLModelNode, scalars: str, scale: Scale) -> None:
+    """Show the model's point scalars of that name."""
+    display, table = node.GetDisplayNode(), _colour_table(node, scale)
+    with slicer.util.NodeModify(display):
+        display.SetActiveScalar(scalars, vtkDataObject.POINT)
+        display.SetAndObserveColorNodeID(table.GetID())
+        display.SetScalarRangeFlag(display.UseManualScalarRange)
+        display.SetScalarRange(scale.low, scale.high)
+        display.SetScalarVisibility(True)
+    legend = slicer.vtkSlicerColorLogic.AddDefaultColorLegendDisplayNode(display)
+    with slicer.util.NodeModify(legend):
+        legend.SetTitleText(scale.title)
+        legend.SetUseColorNamesForLabels(bool(scale.names))
+        legend.SetLabelFormat(legend.GetDefaultTextLabelFormat() if scale.names else "%.1f")
+        legend.SetMaxNumberOfColors(len(scale.colours))
+        legend.SetSize(0.15, 0.7)
+        if legend.GetNumberOfViewNodeIDs() == 0:
+            for view in nodes_of(node.GetScene(), "vtkMRMLViewNode"):
+                legend.AddViewNodeID(view.GetID())
+
+
+def _colour_table(node: slicer.vtkMRMLModelNode, scale: Scale) -> slicer.vtkMRMLColorTableNode:
+    table = node.GetNodeReference(_TABLE)
+    if table is None:
+        table = node.GetScene().AddNewNodeByClass("vtkMRMLColorTableNode", f"{node.GetName()} colours")
+        node.SetNodeReferenceID(_TABLE, table.GetID())
+    if getattr(table, "scale", None) != scale:
+        with slicer.util.NodeModify(table):
+            table.SetTypeToUser()
+            table.SetNumberOfColors(len(scale.colours))
+            for index, colour in enumerate(scale.colours):
+                table.SetColor(index, scale.names[index] if scale.names else str(index), *colour)
+        table.scale = scale
+    return table

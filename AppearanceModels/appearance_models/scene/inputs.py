@@ -1,0 +1,148 @@
+"""Nodes into scans and segmentations, in LPS world millimetres. Reading never changes a node."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import slicer
+from vtkmodules.vtkCommonDataModel import vtkPointSet
+from vtkmodules.vtkCommonMath import vtkMatrix4x4
+
+from ..errors import InputError
+from ..imaging.cleaning import check_on_scan, clean_label_map, clean_scan
+from ..imaging.grid import Grid
+from ..imaging.meshes import clean_surface, segmentation_from_surface
+from ..imaging.segmentation import Label, Segment, Segmentation, distinct_color
+from ..imaging.volume import Volume
+from .frames import flipped, image_array, image_grid, linear_to_world, points_in_world, volume_in_world
+
+LABELMAP, SURFACE = "Binary labelmap", "Closed surface"
+
+
+def read_scan(node: slicer.vtkMRMLScalarVolumeNode) -> Volume:
+    """The cleaned scan. It may share its voxels with the node."""
+    scan = clean_scan(_voxels(node), node.GetName())
+    return volume_in_world(scan, node)
+
+
+def read_segmentation(node: slicer.vtkMRMLDisplayableNode, scan: Grid, model_name: str = "") -> Segmentation:
+    """The segments of a segmentation, label map or model that belongs to a scan on the grid `scan`.
+
+    A model gives one segment, which is called `model_name` or else as the node is.
+    """
+    if node.IsA("vtkMRMLSegmentationNode"):
+        segments = [_segment(node, source, label, scan) for source, label in _labelled_segments(node)]
+    elif node.IsA("vtkMRMLModelNode"):
+        segments = [_filled(node.GetMesh(), node, Label(model_name or node.GetName(), 1, distinct_color(1)), scan)]
+    else:
+        segments = [_segment_in_world(segment, node) for segment in _label_map(node).segments]
+    if segments:
+        check_on_scan(Segmentation(tuple(segments), segments[0].mask.grid), scan, node.GetName())
+    return Segmentation(tuple(segments), scan)
+
+
+def read_segment(node: slicer.vtkMRMLSegmentationNode, segment_id: str, scan: Grid) -> Segment:
+    """One segment, which must not be empty."""
+    source = node.GetSegmentation().GetSegment(segment_id)
+    segment = _segment(node, source, dict(_labelled_segments(node))[source], scan)
+    if not segment.voxel_count:
+        raise InputError(f"{node.GetName()}: the segment {source.GetName()!r} is empty. Draw it, or choose another.")
+    check_on_scan(Segmentation((segment,), segment.mask.grid), scan, node.GetName())
+    return segment
+
+
+def read_points(node: slicer.vtkMRMLMarkupsNode) -> np.ndarray:
+    """The control points (N, 3)."""
+    return flipped(slicer.util.arrayFromMarkupsControlPoints(node, world=True))
+
+
+def segment_names(node: slicer.vtkMRMLDisplayableNode) -> list[str]:
+    """The names of a segmentation's or a label map's segments. It is quick enough for every refresh of a panel."""
+    if node.IsA("vtkMRMLSegmentationNode"):
+        return [label.name for _, label in _labelled_segments(node)]
+    if node.IsA("vtkMRMLModelNode") or node.GetImageData() is None:
+        return []
+    if getattr(node, "values_time", None) != node.GetImageData().GetMTime():
+        node.values = [segment.label.value for segment in _label_map(node).segments]
+        node.values_time = node.GetImageData().GetMTime()
+    labels = _table_labels(node)
+    return [labels[value].name if value in labels else str(value) for value in node.values]
+
+
+def reference_grid(node: slicer.vtkMRMLDisplayableNode) -> Grid | None:
+    """The grid of a volume, or the one that a segmentation was drawn on, before any parent transform."""
+    image, matrix = slicer.vtkOrientedImageData(), vtkMatrix4x4()
+    if node.IsA("vtkMRMLVolumeNode") and node.GetImageData():
+        node.GetIJKToRASMatrix(matrix)
+        return image_grid(node.GetImageData(), matrix)
+    if node.IsA("vtkMRMLSegmentationNode"):
+        geometry = node.GetSegmentation().GetConversionParameter("Reference image geometry")
+        if slicer.vtkSegmentationConverter.DeserializeImageGeometry(geometry, image, False):
+            image.GetImageToWorldMatrix(matrix)
+            return image_grid(image, matrix)
+    return None
+
+
+def _voxels(node: slicer.vtkMRMLVolumeNode) -> Volume:
+    grid = reference_grid(node)
+    if grid is None or node.GetImageData().GetPointData().GetScalars() is None:
+        raise InputError(f"{node.GetName()}: holds no image. Choose another volume.")
+    return Volume(image_array(node.GetImageData()), grid)
+
+
+def _label_map(node: slicer.vtkMRMLVolumeNode) -> Segmentation:
+    return clean_label_map(_voxels(node), node.GetName(), _table_labels(node))
+
+
+def _table_labels(node: slicer.vtkMRMLVolumeNode) -> dict[int, Label]:
+    """From the label map's own colour table. Slicer's built-in tables would call any first label "tissue"."""
+    table = node.GetDisplayNode().GetColorNode() if node.GetDisplayNode() else None
+    if table is None or table.GetSingletonTag() or not table.IsA("vtkMRMLColorTableNode"):
+        return {}
+    return {
+        value: Label(table.GetColorName(value), value, table.GetLookupTable().GetTableValue(value)[:3])
+        for value in range(1, table.GetNumberOfColors())
+        if table.GetColorDefined(value) and table.GetColorName(value)
+    }
+
+
+def _labelled_segments(node: slicer.vtkMRMLSegmentationNode) -> Iterator[tuple[slicer.vtkSegment, Label]]:
+    """Each layer counts its label values from 1, so a value that is taken gives way to a new one."""
+    segmentation = node.GetSegmentation()
+    sources = [segmentation.GetNthSegment(index) for index in range(segmentation.GetNumberOfSegments())]
+    values = [source.GetLabelValue() for source in sources]
+    for index, source in enumerate(sources):
+        if values[index] in values[:index]:
+            values[index] = max(values) + 1
+        yield source, Label(source.GetName(), values[index], source.GetColor())
+
+
+def _segment(node: slicer.vtkMRMLSegmentationNode, source: slicer.vtkSegment, label: Label, scan: Grid) -> Segment:
+    has_voxels = node.GetSegmentation().GetSourceRepresentationName() != SURFACE
+    image = source.GetRepresentation(LABELMAP) if has_voxels else None
+    if image is not None and not image.IsEmpty() and image.GetPointData().GetScalars():
+        matrix = vtkMatrix4x4()
+        image.GetImageToWorldMatrix(matrix)
+        mask = Volume(image_array(image) == source.GetLabelValue(), image_grid(image, matrix))
+        return _segment_in_world(Segment.from_mask(label, mask), node)
+    mesh = source.GetRepresentation(SURFACE)
+    if image is None and mesh is not None and mesh.GetNumberOfPoints():
+        return _filled(mesh, node, label, scan)
+    return Segment(label, Volume(np.zeros((0, 0, 0), bool), scan.cropped((slice(0, 0),) * 3)))
+
+
+def _segment_in_world(segment: Segment, node: slicer.vtkMRMLTransformableNode) -> Segment:
+    if not segment.voxel_count:
+        return segment
+    if (matrix := linear_to_world(node)) is not None:
+        return replace(segment, mask=segment.mask.moved(matrix))
+    warped = volume_in_world(segment.mask.padded(1), node)
+    return Segment.from_mask(segment.label, Volume(warped.array >= 0.5, warped.grid))
+
+
+def _filled(mesh: vtkPointSet | None, node: slicer.vtkMRMLTransformableNode, label: Label, scan: Grid) -> Segment:
+    if mesh is None:
+        raise InputError(f"{node.GetName()}: holds no surface. Choose another model.")
+    surface = clean_surface(mesh, node.GetName())
+    surface = surface.with_vertices(points_in_world(flipped(surface.vertices), node))
+    return segmentation_from_surface(surface, label, node.GetName(), scan).segments[0]

@@ -1,0 +1,108 @@
+"""The labelled scans that a model learns from: those loaded in the scene, or a cohort on disk."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import slicer
+
+from ..errors import InputError, listing
+from ..imaging.case import Case, LoadedCase
+from ..imaging.cohort import read_cohort
+from ..imaging.reading import read_segmentation as read_segmentation_file
+from ..imaging.segmentation import name_key
+from .inputs import read_scan, read_segmentation, segment_names
+from .pairing import outline_nodes, scans_of
+from .state import References, State, Value
+from .text import _
+
+
+@dataclass(frozen=True)
+class Row:
+    """A segmentation, label map or model, the scan that it belongs to, and whether it is to be learnt from."""
+
+    outline: slicer.vtkMRMLDisplayableNode
+    scan: slicer.vtkMRMLScalarVolumeNode | None
+    used: bool
+
+
+class Subjects(State):
+    """The choice of subjects and structures for one module."""
+
+    from_folder = Value(False)
+    folder = Value("")
+    ticked = Value[list[str]]([])
+    included = References()
+    excluded = References()
+
+    def __init__(self, scene: slicer.vtkMRMLScene, module: str) -> None:
+        super().__init__(scene)
+        self.module = module
+        self._read: tuple[str, int, list[str]] = ("", 0, [])
+
+    def rows(self) -> list[Row]:
+        """Unless the user says otherwise, the first outline of each scan is used."""
+        rows: list[Row] = []
+        included, excluded = self.included, self.excluded
+        outlines = outline_nodes(self.scene)
+        for outline, scan in zip(outlines, scans_of(outlines), strict=True):
+            is_first = outline not in excluded and not any(row.used and row.scan is scan for row in rows)
+            rows.append(Row(outline, scan, scan is not None and (outline in included or is_first)))
+        return rows
+
+    def use(self, outline: slicer.vtkMRMLDisplayableNode, used: bool) -> None:
+        self.included = [node for node in self.included if node is not outline] + [outline] * used
+        self.excluded = [node for node in self.excluded if node is not outline] + [outline] * (not used)
+
+    def count(self) -> int:
+        """Raises `InputError` if the folder is no cohort."""
+        return self._cohort()[0] if self.from_folder else sum(row.used for row in self.rows())
+
+    def available(self) -> list[str]:
+        """The names of the structures, each once. Raises `InputError` if the folder is no cohort."""
+        if self.from_folder:
+            return self._cohort()[1]
+        names = [name for row in self.rows() if row.used for name in segment_names(row.outline)]
+        keys = [name_key(name) for name in names]
+        return [name.strip() for index, name in enumerate(names) if keys.index(keys[index]) == index]
+
+    def structures(self) -> tuple[str, ...]:
+        """The ticked names that are available. A lone structure needs no tick."""
+        available, ticked = self.available(), {name_key(name) for name in self.ticked}
+        return tuple(name for name in available if name_key(name) in ticked or len(available) == 1)
+
+    def cases(self) -> Sequence[Case]:
+        """What a worker needs. All that is wrong with the nodes is raised at once."""
+        if self.from_folder:
+            return read_cohort(Path(self.folder))
+        rows = [row for row in self.rows() if row.used]
+        scan_names, structures = [row.scan.GetName() for row in rows if row.scan], self.structures()
+        cases, problems = [], []
+        for row, name in zip(rows, scan_names, strict=True):
+            try:
+                scan = read_scan(row.scan)
+                segmentation = read_segmentation(row.outline, scan.grid, structures[0] if structures else _("Model"))
+            except InputError as error:
+                problems.append(str(error))
+                continue
+            cases.append(LoadedCase(name if scan_names.count(name) == 1 else _long_name(row), scan, segmentation))
+        if problems:
+            raise InputError(listing(_("The scene"), problems))
+        return cases
+
+    def _cohort(self) -> tuple[int, list[str]]:
+        """The number of cases and the names of the structures. They are read once for each choice of folder."""
+        if self.folder != self._read[0]:
+            self._read = (self.folder, *_describe(Path(self.folder))) if self.folder else ("", 0, [])
+        return self._read[1:]
+
+
+def _describe(cohort: Path) -> tuple[int, list[str]]:
+    cases = read_cohort(cohort)
+    first = cases[0]
+    labels = list(first.labels.values()) or [each.label for each in read_segmentation_file(first.segmentation).segments]
+    return len(cases), [label.name for label in labels]
+
+
+def _long_name(row: Row) -> str:
+    return f"{row.outline.GetName()} ({row.outline.GetID().removeprefix('vtkMRML')})"

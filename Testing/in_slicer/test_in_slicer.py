@@ -1,0 +1,48 @@
+"""Each test in the ``*_checks.py`` files here, run in the real application. One Slicer runs all that are selected."""
+
+import ast
+import json
+import os
+from pathlib import Path
+
+import pytest
+
+from in_slicer.launch import run_in_slicer
+
+HERE = Path(__file__).parent
+NAMES = [
+    f"{path.stem}.{case.name}.{method.name}"
+    for path in sorted(HERE.glob("*_checks.py"))
+    for case in ast.parse(path.read_text(encoding="utf-8")).body
+    if isinstance(case, ast.ClassDef)
+    for method in case.body
+    if isinstance(method, ast.FunctionDef) and method.name.startswith("test")
+]
+
+pytestmark = pytest.mark.skipif(
+    not os.environ.get("APPEARANCE_MODELS_SLICER"),
+    reason="needs the application: set APPEARANCE_MODELS_SLICER to Slicer's executable",
+)
+
+
+@pytest.fixture(scope="module")
+def slicer_run(request, tmp_path_factory):
+    """The failures by test name, and the process."""
+    selected = [item.callspec.params["name"] for item in request.session.items if item.originalname == "test_panel"]
+    report = tmp_path_factory.mktemp("slicer") / "report.json"
+    report.write_text("{}")
+    process = run_in_slicer(HERE / "runner.py", report, *selected)
+    return json.loads(report.read_text(encoding="utf-8")), process
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_panel(slicer_run, name):
+    failures, process = slicer_run
+    if failure := failures.get(name, f"Slicer stopped before the end of this test:\n{process.stdout[-5000:]}"):
+        pytest.fail(failure, pytrace=False)
+
+
+def test_slicer_starts_and_exits_cleanly(slicer_run):
+    _, process = slicer_run
+    assert process.returncode == 0, process.stdout[-5000:]
+    assert "Traceback" not in process.stdout, process.stdout[-5000:]
