@@ -9,7 +9,7 @@ from appearance_models.imaging.affine import LPS_RAS, compose, rotation, transfo
 from appearance_models.imaging.grid import Grid
 from appearance_models.imaging.segmentation import Label, Segment
 from appearance_models.imaging.volume import Volume
-from appearance_models.scene.inputs import read_scan, read_segment, read_segmentation, segment_names
+from appearance_models.scene.inputs import read_scan, read_segment, read_segmentation, segment_labels
 from appearance_models.scene.outputs import add_scan, add_segmentation, write_transform
 from scene.mrml import add_grid_transform
 
@@ -115,7 +115,7 @@ def test_a_segment_keeps_its_own_grid_beyond_the_scan(scene, scan):
     edge = GRID.to_world(np.array([0, 27.5, 14.5]))
     fine = Grid.around(edge[None], 0.8, margin=15)
     node = add_segmentation(scan, [ball(centre=edge, grid=fine)])
-    assert_is_ball(read_segment(node, node.GetSegmentation().GetNthSegmentID(0), GRID), edge)
+    assert_is_ball(read_segment(node, list(segment_labels(node)), GRID), edge)
 
 
 def test_reading_leaves_the_nodes_alone(scan, outline):
@@ -126,13 +126,13 @@ def test_reading_leaves_the_nodes_alone(scan, outline):
 
 def test_a_label_map_is_named_by_its_own_colour_table_only(scene):
     node = add_scan(scene, Volume(ball().on(GRID) * np.uint8(2), GRID), "map", "vtkMRMLLabelMapVolumeNode")
-    assert segment_names(node) == ["2"]
+    assert segment_labels(node)["2"].name == "2"
     table = scene.AddNewNodeByClass("vtkMRMLColorTableNode")
     table.SetTypeToUser()
     table.SetNumberOfColors(3)
     table.SetColor(2, "Spleen", 0.0, 1.0, 0.0)
     node.GetDisplayNode().SetAndObserveColorNodeID(table.GetID())
-    assert segment_names(node) == ["Spleen"]
+    assert segment_labels(node)["2"].name == "Spleen"
     assert read_segmentation(node, GRID).segments[0].label == Label("Spleen", 2, (0.0, 1.0, 0.0))
 
 
@@ -141,7 +141,7 @@ def test_an_empty_segment_is_named(scene, scan):
     empty = node.GetSegmentation().AddEmptySegment("", "Spleen")
     assert [segment.voxel_count > 0 for segment in read_segmentation(node, GRID).segments] == [True, False]
     with pytest.raises(InputError, match=r"Patient 7.*'Spleen' is empty"):
-        read_segment(node, empty, GRID)
+        read_segment(node, [empty], GRID)
 
 
 def test_a_model_in_the_wrong_frame_is_refused_with_the_flip(scene):

@@ -38,10 +38,11 @@ class Scale:
 
 
 def colour_by(node: slicer.vtkMRMLModelNode, scalars: str, scale: Scale) -> None:
-    """Show the model's point scalars of that name."""
+    """Show the model's scalars of that name."""
     display, table = node.GetDisplayNode(), _colour_table(node, scale)
+    per_cell = node.GetMesh().GetCellData().HasArray(scalars)
     with slicer.util.NodeModify(display):
-        display.SetActiveScalar(scalars, vtkDataObject.POINT)
+        display.SetActiveScalar(scalars, vtkDataObject.CELL if per_cell else vtkDataObject.POINT)
         display.SetAndObserveColorNodeID(table.GetID())
         display.SetScalarRangeFlag(display.UseManualScalarRange)
         display.SetScalarRange(scale.low, scale.high)

@@ -1,6 +1,6 @@
 """Nodes into scans and segmentations, in LPS world millimetres. Reading never changes a node."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -30,25 +30,20 @@ def read_segmentation(node: slicer.vtkMRMLDisplayableNode, scan: Grid, model_nam
 
     A model gives one segment, which is called `model_name` or else as the node is.
     """
-    if node.IsA("vtkMRMLSegmentationNode"):
-        segments = [_segment(node, source, label, scan) for source, label in _labelled_segments(node)]
-    elif node.IsA("vtkMRMLModelNode"):
-        segments = [_filled(node.GetMesh(), node, Label(model_name or node.GetName(), 1, distinct_color(1)), scan)]
-    else:
-        segments = [_segment_in_world(segment, node) for segment in _label_map(node).segments]
-    if segments:
-        check_on_scan(Segmentation(tuple(segments), segments[0].mask.grid), scan, node.GetName())
-    return Segmentation(tuple(segments), scan)
+    segmentation = _chosen_segments(node, list(segment_labels(node)), scan)
+    if model_name and node.IsA("vtkMRMLModelNode"):
+        (segment,) = segmentation.segments
+        return Segmentation((replace(segment, label=replace(segment.label, name=model_name)),), scan)
+    return segmentation
 
 
-def read_segment(node: slicer.vtkMRMLSegmentationNode, segment_id: str, scan: Grid) -> Segment:
-    """One segment, which must not be empty."""
-    source = node.GetSegmentation().GetSegment(segment_id)
-    segment = _segment(node, source, dict(_labelled_segments(node))[source], scan)
-    if not segment.voxel_count:
-        raise InputError(f"{node.GetName()}: the segment {source.GetName()!r} is empty. Draw it, or choose another.")
-    check_on_scan(Segmentation((segment,), segment.mask.grid), scan, node.GetName())
-    return segment
+def read_segment(node: slicer.vtkMRMLDisplayableNode, ids: Sequence[str], scan: Grid) -> Segment:
+    """The union of the segments with these keys of `segment_labels`. It must not be empty."""
+    segmentation = _chosen_segments(node, ids, scan)
+    if not any(segment.voxel_count for segment in segmentation.segments):
+        names = " + ".join(segment.label.name for segment in segmentation.segments)
+        raise InputError(f"{node.GetName()}: the segment {names!r} is empty. Draw it, or choose another.")
+    return segmentation.union()
 
 
 def read_points(node: slicer.vtkMRMLMarkupsNode) -> np.ndarray:
@@ -56,17 +51,18 @@ def read_points(node: slicer.vtkMRMLMarkupsNode) -> np.ndarray:
     return flipped(slicer.util.arrayFromMarkupsControlPoints(node, world=True))
 
 
-def segment_names(node: slicer.vtkMRMLDisplayableNode) -> list[str]:
-    """The names of a segmentation's or a label map's segments. It is quick enough for every refresh of a panel."""
+def segment_labels(node: slicer.vtkMRMLDisplayableNode) -> dict[str, Label]:
+    """By segment ID, or else by label value. It is quick enough for every refresh of a panel."""
     if node.IsA("vtkMRMLSegmentationNode"):
-        return [label.name for _, label in _labelled_segments(node)]
-    if node.IsA("vtkMRMLModelNode") or node.GetImageData() is None:
-        return []
-    if getattr(node, "values_time", None) != node.GetImageData().GetMTime():
-        node.values = [segment.label.value for segment in _label_map(node).segments]
-        node.values_time = node.GetImageData().GetMTime()
-    labels = _table_labels(node)
-    return [labels[value].name if value in labels else str(value) for value in node.values]
+        return dict(_segmentation_labels(node.GetSegmentation()))
+    if node.IsA("vtkMRMLModelNode"):
+        return {"1": Label(node.GetName(), 1, distinct_color(1))}
+    time = node.GetImageData().GetMTime() if node.GetImageData() else 0
+    if getattr(node, "labels_time", None) != time:
+        node.labels = [segment.label for segment in clean_label_map(_voxels(node), node.GetName()).segments]
+        node.labels_time = time
+    named = _table_labels(node)
+    return {str(label.value): named.get(label.value, label) for label in node.labels}
 
 
 def reference_grid(node: slicer.vtkMRMLDisplayableNode) -> Grid | None:
@@ -90,8 +86,18 @@ def _voxels(node: slicer.vtkMRMLVolumeNode) -> Volume:
     return Volume(image_array(node.GetImageData()), grid)
 
 
-def _label_map(node: slicer.vtkMRMLVolumeNode) -> Segmentation:
-    return clean_label_map(_voxels(node), node.GetName(), _table_labels(node))
+def _chosen_segments(node: slicer.vtkMRMLDisplayableNode, ids: Sequence[str], scan: Grid) -> Segmentation:
+    labels = segment_labels(node)
+    if node.IsA("vtkMRMLSegmentationNode"):
+        segments = [_segment(node, node.GetSegmentation().GetSegment(each), labels[each], scan) for each in ids]
+    elif node.IsA("vtkMRMLModelNode"):
+        segments = [_filled(node.GetMesh(), node, labels[each], scan) for each in ids]
+    else:
+        drawn = clean_label_map(_voxels(node), node.GetName(), _table_labels(node)).segments
+        segments = [_segment_in_world(segment, node) for segment in drawn if str(segment.label.value) in ids]
+    if segments:
+        check_on_scan(Segmentation(tuple(segments), segments[0].mask.grid), scan, node.GetName())
+    return Segmentation(tuple(segments), scan)
 
 
 def _table_labels(node: slicer.vtkMRMLVolumeNode) -> dict[int, Label]:
@@ -106,15 +112,14 @@ def _table_labels(node: slicer.vtkMRMLVolumeNode) -> dict[int, Label]:
     }
 
 
-def _labelled_segments(node: slicer.vtkMRMLSegmentationNode) -> Iterator[tuple[slicer.vtkSegment, Label]]:
+def _segmentation_labels(segmentation: slicer.vtkSegmentation) -> Iterator[tuple[str, Label]]:
     """Each layer counts its label values from 1, so a value that is taken gives way to a new one."""
-    segmentation = node.GetSegmentation()
-    sources = [segmentation.GetNthSegment(index) for index in range(segmentation.GetNumberOfSegments())]
-    values = [source.GetLabelValue() for source in sources]
-    for index, source in enumerate(sources):
+    sources = {each: segmentation.GetSegment(each) for each in segmentation.GetSegmentIDs()}
+    values = [source.GetLabelValue() for source in sources.values()]
+    for index, (each, source) in enumerate(sources.items()):
         if values[index] in values[:index]:
             values[index] = max(values) + 1
-        yield source, Label(source.GetName(), values[index], source.GetColor())
+        yield each, Label(source.GetName(), values[index], source.GetColor())
 
 
 def _segment(node: slicer.vtkMRMLSegmentationNode, source: slicer.vtkSegment, label: Label, scan: Grid) -> Segment:

@@ -50,12 +50,13 @@ def write_lines(node: slicer.vtkMRMLModelNode, points: np.ndarray, pairs: np.nda
     _write_mesh(node, mesh)
 
 
-def write_scalars(node: slicer.vtkMRMLModelNode, name: str, values: np.ndarray) -> None:
-    """One value (N,) for each point of a model."""
+def write_scalars(node: slicer.vtkMRMLModelNode, name: str, values: np.ndarray, per_cell: bool = False) -> None:
+    """One value (N,) for each point of a model, or for each of its cells."""
     array = numpy_to_vtk(values.astype(np.float32), deep=True)
     array.SetName(name)
-    node.GetMesh().GetPointData().AddArray(array)
-    node.GetMesh().Modified()
+    mesh = node.GetMesh()
+    (mesh.GetCellData() if per_cell else mesh.GetPointData()).AddArray(array)
+    mesh.Modified()
 
 
 def write_points(node: slicer.vtkMRMLMarkupsNode, points: np.ndarray, labels: Sequence[str]) -> None:

@@ -1,7 +1,8 @@
 """Which of the loaded scans a segmentation, label map or model belongs to."""
 
+import itertools
 import math
-import os
+import operator
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -67,7 +68,7 @@ def _likeliest(outline: _Clues, scans: list[_Clues]) -> slicer.vtkMRMLScalarVolu
 
 def _evidence(outline: _Clues, scan: _Clues) -> tuple[int, ...]:
     """The strongest kind first. A recorded link is no proof: Segment Editor makes one to any volume on show."""
-    shared = len(os.path.commonprefix([outline.words, scan.words]))
+    shared = sum(itertools.takewhile(bool, map(operator.eq, outline.words, scan.words)))
     is_empty = outline.bounds[0] > outline.bounds[1]
     meets = all(outline.bounds[i] < scan.bounds[i + 1] and scan.bounds[i] < outline.bounds[i + 1] for i in (0, 2, 4))
     return (

@@ -11,7 +11,7 @@ from ..imaging.case import Case, LoadedCase
 from ..imaging.cohort import read_cohort
 from ..imaging.reading import read_segmentation as read_segmentation_file
 from ..imaging.segmentation import name_key
-from .inputs import read_scan, read_segmentation, segment_names
+from .inputs import read_scan, read_segmentation, segment_labels
 from .pairing import outline_nodes, scans_of
 from .state import References, State, Value
 from .text import _
@@ -62,7 +62,8 @@ class Subjects(State):
         """The names of the structures, each once. Raises `InputError` if the folder is no cohort."""
         if self.from_folder:
             return self._cohort()[1]
-        names = [name for row in self.rows() if row.used for name in segment_names(row.outline)]
+        outlines = [row.outline for row in self.rows() if row.used and not row.outline.IsA("vtkMRMLModelNode")]
+        names = [label.name for outline in outlines for label in segment_labels(outline).values()]
         keys = [name_key(name) for name in names]
         return [name.strip() for index, name in enumerate(names) if keys.index(keys[index]) == index]
 
