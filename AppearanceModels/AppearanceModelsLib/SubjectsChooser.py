@@ -45,7 +45,7 @@ class SubjectsChooser:
         self.ui.folderEdit.visible = subjects.from_folder
         self._showRows([] if subjects.from_folder else subjects.rows())
         try:
-            count, available, chosen = subjects.count(), subjects.available(), subjects.structures()
+            count, available, chosen = len(subjects.names()), subjects.available(), subjects.structures()
             self.need = (count > 0, self._whatIsMissing())
         except InputError as error:
             count, available, chosen, self.need = 0, [], (), (False, str(error))

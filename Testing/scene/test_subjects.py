@@ -60,7 +60,7 @@ def test_a_tie_is_left_to_the_user(scene):
     scans = [add_scan(scene, cube(), name) for name in ("T1", "T2")]
     outline, subjects = add_label_map(scene, "mask"), Subjects(scene, "Module")
     assert scan_of(outline) is None
-    assert subjects.count() == 0
+    assert not subjects.names()
     choose_scan(outline, scans[1])
     assert [case.name for case in subjects.cases()] == ["T2"]
 
@@ -80,7 +80,7 @@ def test_structures_are_offered_once_and_choices_survive_saving(scene, tmp_path)
 def test_a_second_outline_of_a_scan_is_used_only_on_request(scene):
     add_subject(scene, "one", "liver")
     second, subjects = add_label_map(scene, "one-label"), Subjects(scene, "Module")
-    assert subjects.count() == 1
+    assert subjects.names() == ["one"]
     subjects.use(second, True)
     assert len({case.name for case in subjects.cases()}) == 2
 
@@ -97,7 +97,7 @@ def test_a_folder_gives_its_cases_and_structures(scene, tmp_path):
         write_volume(cube(), tmp_path / "cohorte 队列" / kind / "a.nrrd")
     subjects = Subjects(scene, "Module")
     subjects.from_folder, subjects.folder = True, str(tmp_path / "cohorte 队列")
-    assert (subjects.count(), subjects.structures(), subjects.cases()[0].name) == (1, ("1",), "a")
+    assert (subjects.names(), subjects.structures(), subjects.cases()[0].name) == (["a"], ("1",), "a")
     subjects.folder = str(tmp_path)
     with pytest.raises(InputError, match="images/"):
-        subjects.count()
+        subjects.names()

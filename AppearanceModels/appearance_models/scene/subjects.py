@@ -38,7 +38,7 @@ class Subjects(State):
     def __init__(self, scene: slicer.vtkMRMLScene, module: str) -> None:
         super().__init__(scene)
         self.module = module
-        self._read: tuple[str, int, list[str]] = ("", 0, [])
+        self._read: tuple[str, list[str], list[str]] = ("", [], [])
 
     def rows(self) -> list[Row]:
         """Unless the user says otherwise, the first outline of each scan is used."""
@@ -54,9 +54,14 @@ class Subjects(State):
         self.included = [node for node in self.included if node is not outline] + [outline] * used
         self.excluded = [node for node in self.excluded if node is not outline] + [outline] * (not used)
 
-    def count(self) -> int:
-        """Raises `InputError` if the folder is no cohort."""
-        return self._cohort()[0] if self.from_folder else sum(row.used for row in self.rows())
+    def names(self) -> list[str]:
+        """The names that `cases` will have. Raises `InputError` if the folder is no cohort."""
+        if self.from_folder:
+            return self._cohort()[0]
+        pairs = [(row.scan.GetName(), row.outline.GetName()) for row in self.rows() if row.scan and row.used]
+        scans = [scan for scan, _outline in pairs]
+        names = [scan if scans.count(scan) == 1 else outline for scan, outline in pairs]
+        return [name if names.count(name) == 1 else f"{name} ({index + 1})" for index, name in enumerate(names)]
 
     def available(self) -> list[str]:
         """The names of the structures, each once. Raises `InputError` if the folder is no cohort."""
@@ -77,33 +82,29 @@ class Subjects(State):
         if self.from_folder:
             return read_cohort(Path(self.folder))
         rows = [row for row in self.rows() if row.used]
-        scan_names, structures = [row.scan.GetName() for row in rows if row.scan], self.structures()
+        structures = self.structures()
         cases, problems = [], []
-        for row, name in zip(rows, scan_names, strict=True):
+        for row, name in zip(rows, self.names(), strict=True):
             try:
                 scan = read_scan(row.scan)
                 segmentation = read_segmentation(row.outline, scan.grid, structures[0] if structures else _("Model"))
             except InputError as error:
                 problems.append(str(error))
                 continue
-            cases.append(LoadedCase(name if scan_names.count(name) == 1 else _long_name(row), scan, segmentation))
+            cases.append(LoadedCase(name, scan, segmentation))
         if problems:
             raise InputError(listing(_("The scene"), problems))
         return cases
 
-    def _cohort(self) -> tuple[int, list[str]]:
-        """The number of cases and the names of the structures. They are read once for each choice of folder."""
+    def _cohort(self) -> tuple[list[str], list[str]]:
+        """The names of the cases and of the structures. They are read once for each choice of folder."""
         if self.folder != self._read[0]:
-            self._read = (self.folder, *_describe(Path(self.folder))) if self.folder else ("", 0, [])
+            self._read = (self.folder, *_describe(Path(self.folder))) if self.folder else ("", [], [])
         return self._read[1:]
 
 
-def _describe(cohort: Path) -> tuple[int, list[str]]:
+def _describe(cohort: Path) -> tuple[list[str], list[str]]:
     cases = read_cohort(cohort)
     first = cases[0]
     labels = list(first.labels.values()) or [each.label for each in read_segmentation_file(first.segmentation).segments]
-    return len(cases), [label.name for label in labels]
-
-
-def _long_name(row: Row) -> str:
-    return f"{row.outline.GetName()} ({row.outline.GetID().removeprefix('vtkMRML')})"
+    return [case.name for case in cases], [label.name for label in labels]
