@@ -13,7 +13,6 @@ from appearance_models.cli.main import COMMANDS
 
 PACKAGE = Path(appearance_models.__file__).parent
 MODULES = sorted(PACKAGE.rglob("*.py"))
-FOUNDATIONS = {"atomic", "errors", "parallel", "progress", "settings", "spreadsheet", "storage"}
 LOGIC = {"imaging", "samples", "parts", "prior", "aam"}
 MAY_IMPORT = {
     "imaging": set(),
@@ -26,7 +25,8 @@ MAY_IMPORT = {
     "cli": LOGIC,
     "__init__": LOGIC | {"api"},
     "__main__": {"cli"},
-} | {name: set() for name in FOUNDATIONS}
+}
+FOUNDATIONS = {path.stem for path in PACKAGE.glob("*.py")} - set(MAY_IMPORT)
 SHIPPED = {"numpy", "scipy", "vtkmodules", "SimpleITK", *sys.stdlib_module_names}
 EXTRAS = {"scene": {"slicer", "vtk"}, "cli": {"tqdm"}, "parallel": {"distributed"}}
 
@@ -47,7 +47,7 @@ def test_imports_point_one_way():
         layer = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
         for top, *inner in imported_names(path):
             if top == PACKAGE.name:
-                allowed = inner[0] in MAY_IMPORT[layer] | FOUNDATIONS | {layer}
+                allowed = inner[0] in MAY_IMPORT.get(layer, set()) | FOUNDATIONS | {layer}
             else:
                 allowed = top in SHIPPED | EXTRAS.get(layer, set())
             if not allowed:

@@ -17,6 +17,7 @@ from .segmentation import Label, Segmentation
 from .volume import Volume
 
 _LAYOUTS = (("images", "labels"), ("imagestr", "labelstr"), ("imagests", "labelsts"))
+_CHANNEL = re.compile(r"_000\d$")
 _LISTS = (".csv", ".tsv", ".txt")
 
 
@@ -60,13 +61,7 @@ def find_scans(path: Path) -> dict[str, Path]:
     """The scans by case name, in a cohort or in a plain folder. They need no labels, and need not be readable."""
     path = path.absolute()
     if path.is_dir():
-        folder = layout[0] if (layout := _layout(path)) else path
-        scans = [(_name(each), each) for each in _files(folder, VOLUMES) if suffix_of(each) != SLICER_SEGMENTATION]
-        channels = {name[:-5] for name, _ in scans if re.search(r"_000\d$", name)}
-        is_nnunet = folder.name.lower() in ("imagestr", "imagests") or len(channels) == len(scans)
-        if is_nnunet and all(name[:-5] in channels for name, _ in scans):
-            firsts = [(name[:-5], each) for name, each in scans if name.endswith("_0000")]
-            scans = firsts if len(firsts) == len(channels) else scans
+        scans = _scans_in_folder(path)
     else:
         entries = [(entry.name, _listed(path, entry.image)) for entry in read_entries(path) if entry.image]
         scans = list(zip(_case_names(entries), (image for _, image in entries), strict=True))
@@ -94,6 +89,17 @@ def labels_beside(segmentation: Path) -> dict[int, Label]:
     return read_labels((folder.parent if in_cohort else folder) / "dataset.json")
 
 
+def _scans_in_folder(path: Path) -> list[tuple[str, Path]]:
+    """nnU-Net's ``_0000`` is a channel, unless the files are one run of numbers, as ``case_0000`` to ``case_0003``."""
+    folder = layout[0] if (layout := _layout(path)) else path
+    scans = [(_name(each), each) for each in _files(folder, VOLUMES) if suffix_of(each) != SLICER_SEGMENTATION]
+    firsts = [(name[:-5], each) for name, each in scans if name.endswith("_0000")]
+    cases = {name for name, _ in firsts}
+    channels = all(_CHANNEL.search(name) and name[:-5] in cases for name, _ in scans)
+    in_nnunet = folder.name.lower() in ("imagestr", "imagests") and len(firsts) > 1
+    return firsts if channels and (in_nnunet or len(firsts) == len(scans)) else scans
+
+
 def _pairs_in_folder(path: Path) -> tuple[list[tuple[str, Path, Path]], list[str]]:
     layout = _layout(path)
     if not layout or not layout[1].is_dir():
@@ -108,7 +114,7 @@ def _pairs_in_folder(path: Path) -> tuple[list[tuple[str, Path, Path]], list[str
     for name, image in images:
         if name.casefold() in by_key:
             pairs.append((name, image, by_key[name.casefold()]))
-        elif not (re.search(r"_000\d$", name) and name[:-5].casefold() in by_key):
+        elif not (_CHANNEL.search(name) and name[:-5].casefold() in by_key):
             problems.append(f"{image}: has no segmentation of the same name in {layout[1].name}/. Add or remove one.")
         elif name.endswith("_0000"):  # nnU-Net's first channel.
             pairs.append((name[:-5], image, by_key[name[:-5].casefold()]))
@@ -139,11 +145,11 @@ def _pairs_in_list(path: Path) -> tuple[list[tuple[str, Path, Path]], list[str]]
 
 
 def _case_names(rows: Sequence[tuple[str, Path]]) -> list[str]:
-    """The given name, or else the file's. Where files share a name, their folders' names go in front."""
+    """The given name, or else the file's, fit to name a file. Where files share a name, their folders' go in front."""
     names = [name or _name(image) for name, image in rows]
-    if len(set(names)) == len(names):
-        return names
-    return [name or f"{image.parent.name}_{_name(image)}" for name, image in rows]
+    if len(set(names)) < len(names):
+        names = [name or f"{image.parent.name}_{_name(image)}" for name, image in rows]
+    return [re.sub(r"^\.|[/\\:\x00-\x1f]", "_", name) for name in names]
 
 
 def _listed(path: Path, cell: str) -> Path:

@@ -28,22 +28,18 @@ class Entry:
 
 
 def read_entries(path: Path) -> list[Entry]:
-    """The rows below the header, which is the first row with an image column. Blank rows are skipped."""
+    """The rows below the header, which is the first row that names the most known columns. Blank rows are skipped."""
     text = _read_text(path)
     try:
-        for delimiter in ",;\t":
-            reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
-            rows = [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
-            headers = [
-                (len(columns), -index, columns) for index, (_, row) in enumerate(rows) if (columns := _columns(row))
-            ]
-            if headers:
-                _, index, columns = max(headers, key=lambda header: header[:2])
-                entries = [_entry(line, row, columns) for line, row in rows[1 - index :]]
-                return [entry for entry in entries if entry.image or entry.segmentation or entry.name]
+        readings = [_rows(text, delimiter) for delimiter in ",;\t"]
     except csv.Error as error:
         raise InputError(f"{path}: is no CSV file ({error}). Save it again as CSV UTF-8.") from error
-    raise InputError(f"{path}: has no header row. Start it with a row that names the columns: image,segmentation.")
+    headers = [(columns, rows, line) for rows in readings for line, row in rows.items() if (columns := _columns(row))]
+    if not headers:
+        raise InputError(f"{path}: has no header row. Start it with a row that names the columns: image,segmentation.")
+    columns, rows, start = max(headers, key=lambda header: len(header[0]))
+    entries = [_entry(line, row, columns) for line, row in rows.items() if line > start and not _columns(row)]
+    return [entry for entry in entries if entry.image or entry.segmentation]
 
 
 def read_labels(path: Path) -> dict[int, Label]:
@@ -52,16 +48,27 @@ def read_labels(path: Path) -> dict[int, Label]:
         return {}
     try:
         pairs = json.loads(_read_text(path)).get("labels", {}).items()
+        singles = [(key, item[0] if isinstance(item, list) and len(item) == 1 else item) for key, item in pairs]
         named = [
             (int(key), item) if isinstance(item, str) and key.isdigit() else (int(item), key)
-            for key, item in pairs
+            for key, item in singles
             if not isinstance(item, list)  # nnU-Net's regions are unions of labels.
         ]
     except (ValueError, TypeError, AttributeError, OverflowError, RecursionError) as error:
         raise InputError(
             f'{path}: is not understood ({error}). Give the labels as {{"labels": {{"liver": 1}}}}.'
         ) from error
-    return {value: Label(name.strip(), value, distinct_color(value)) for value, name in named if value > 0}
+    return {
+        value: Label(name.strip() or str(value), value, distinct_color(value))
+        for value, name in named
+        if 0 < value < 2**31
+    }
+
+
+def _rows(text: str, delimiter: str) -> dict[int, list[str]]:
+    """The cells by line number."""
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+    return {reader.line_num: [cell.strip() for cell in row] for row in reader}
 
 
 def _columns(row: list[str]) -> dict[str, int]:

@@ -7,12 +7,13 @@ import SimpleITK as sitk
 
 from ..errors import InputError
 from .affine import compose
+from .file_names import visible_entries
 from .grid import Grid
 from .limits import check_voxel_count
 from .sitk_images import array_of, grid_of, to_volume
 from .volume import Volume
 
-_SERIES_TAG = "0020|000e"
+_CLASS_TAG, _SERIES_TAG = "0008|0016", "0020|000e"
 
 
 def series_in(folder: Path) -> tuple[str, ...]:
@@ -31,6 +32,7 @@ def read_series(path: Path) -> Volume:
     first = sitk.ReadImage(names[0], imageIO="GDCMImageIO")
     if len(names) == 1:
         return to_volume(first, str(path))
+    _check_left_out(names, first)
     check_voxel_count((*first.GetSize(), len(names)), str(path))
     slices = [first, *(sitk.ReadImage(name, imageIO="GDCMImageIO") for name in names[1:])]
     grids = [grid_of(image) for image in slices]
@@ -65,6 +67,26 @@ def _file_names(path: Path) -> list[str]:
             return [str(path)]
         folder, series = path.parent, (image.GetMetaData(_SERIES_TAG).strip(" \0"),)
     return list(sitk.ImageSeriesReader.GetGDCMSeriesFileNames(str(folder), series[0])) or [str(path)]
+
+
+def _check_left_out(names: list[str], first: sitk.Image) -> None:
+    """GDCM passes over a truncated slice in silence. It is a file of the same class of image that cannot be read."""
+    kind = first.GetMetaData(_CLASS_TAG).strip(" \0").encode() if first.HasMetaDataKey(_CLASS_TAG) else b"DICM"
+    used = {Path(name).name for name in names}
+    for path in visible_entries(Path(names[0]).parent):
+        if path.name not in used and path.is_file():
+            with path.open("rb") as file:
+                start = file.read(256)
+            if kind in start and not _is_readable(path):
+                raise InputError(f"{path}: is a truncated or damaged slice. Get a new copy of the series.")
+
+
+def _is_readable(path: Path) -> bool:
+    try:
+        sitk.ReadImage(str(path), imageIO="GDCMImageIO")
+    except RuntimeError:
+        return False
+    return True
 
 
 def _evenly_spaced(slices: list[np.ndarray], heights: np.ndarray, source: str) -> np.ndarray:

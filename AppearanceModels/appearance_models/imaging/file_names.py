@@ -1,5 +1,6 @@
 """What a file's name says about its content."""
 
+import os
 from pathlib import Path
 
 SLICER_SEGMENTATION = ".seg.nrrd"
@@ -15,7 +16,9 @@ def suffix_of(path: Path) -> str:
 
 def stem_of(path: Path) -> str:
     """The name of the case that a file or a DICOM folder holds."""
-    return path.resolve().name if path.is_dir() else path.name[: len(path.name) - len(suffix_of(path))]
+    if os.path.isdir(path):  # noqa: PTH112  Path.is_dir raises for impossible names.
+        return path.resolve().name
+    return path.name[: len(path.name) - len(suffix_of(path))]
 
 
 def visible_entries(folder: Path) -> list[Path]:

@@ -1,5 +1,6 @@
 """Surface models on their way in: from files under Slicer's coordinate rules, and from there to segments."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -7,7 +8,7 @@ from vtkmodules.util.numpy_support import vtk_to_numpy
 from vtkmodules.vtkCommonCore import vtkCommand, vtkObject
 from vtkmodules.vtkCommonDataModel import vtkDataSet, vtkPolyData
 from vtkmodules.vtkIOGeometry import vtkOBJReader, vtkSTLReader
-from vtkmodules.vtkIOLegacy import vtkDataSetReader
+from vtkmodules.vtkIOLegacy import vtkPolyDataReader
 from vtkmodules.vtkIOPLY import vtkPLYReader
 from vtkmodules.vtkIOXML import vtkXMLPolyDataReader
 
@@ -22,29 +23,23 @@ from .surface import Surface
 from .surface_filling import segment_of
 
 _READERS = {
-    ".vtk": vtkDataSetReader,
+    ".vtk": vtkPolyDataReader,
     ".vtp": vtkXMLPolyDataReader,
     ".stl": vtkSTLReader,
     ".ply": vtkPLYReader,
     ".obj": vtkOBJReader,
 }
 _VOXELS_ACROSS = 200
+_VOLUME_MESH = "is a volume mesh, not a surface. Extract its surface and choose that."
+_PLY_BYTES = {b"char": 1, b"uchar": 1, b"int8": 1, b"uint8": 1, b"short": 2, b"ushort": 2, b"int16": 2, b"uint16": 2}
 
 
 def read_surface(path: Path) -> Surface:
     """A model in LPS. As in Slicer, a file is in LPS unless its header says ``SPACE=RAS``."""
     if path.stat().st_size > MAX_MESH_BYTES:
         raise InputError(f"{path}: is larger than the limit of {MAX_MESH_BYTES >> 30} GiB. Decimate the model.")
-    reader = _READERS[suffix_of(path)]()
-    reader.SetFileName(str(path))
-    shown = vtkObject.GetGlobalWarningDisplay()
-    vtkObject.GlobalWarningDisplayOff()
-    errors: list[str] = []
-    reader.AddObserver(vtkCommand.ErrorEvent, lambda _, event: errors.append(event))
-    reader.Update()
-    vtkObject.SetGlobalWarningDisplay(shown)
-    mesh = reader.GetOutput()
-    if errors or mesh is None or not mesh.GetNumberOfCells():
+    mesh = None if suffix_of(path) == ".ply" and _is_short_ply(path) else _read_mesh(path)
+    if mesh is None or not mesh.GetNumberOfCells():
         raise InputError(f"{path}: is empty, truncated or damaged, or is no surface model. Get a new copy.")
     surface = clean_surface(mesh, str(path))
     return surface.moved(LPS_RAS) if _says_ras(path, mesh) else surface
@@ -53,7 +48,7 @@ def read_surface(path: Path) -> Surface:
 def clean_surface(mesh: vtkDataSet, source: str) -> Surface:
     """The triangles of a model, in its own coordinates. `source` names the file or node in messages."""
     if not isinstance(mesh, vtkPolyData):
-        raise InputError(f"{source}: is a volume mesh, not a surface. Extract its surface and choose that.")
+        raise InputError(f"{source}: {_VOLUME_MESH}")
     if mesh.GetNumberOfPoints() > MAX_VERTICES:
         raise InputError(f"{source}: has more than the limit of {MAX_VERTICES:,} vertices. Decimate the model.")
     if not _is_sound(mesh):
@@ -79,6 +74,33 @@ def read_model_segmentation(path: Path, labels: list[Label], scan: Grid | None) 
     """One segment, with the cohort's label if it has only one, or else named after the file."""
     label = labels[0] if len(labels) == 1 else Label(stem_of(path), 1, distinct_color(1))
     return segmentation_from_surface(read_surface(path), label, str(path), scan)
+
+
+def _read_mesh(path: Path) -> vtkPolyData | None:
+    reader, errors = _READERS[suffix_of(path)](), []
+    reader.SetFileName(str(path))
+    reader.AddObserver(vtkCommand.ErrorEvent, lambda _, event: errors.append(event))
+    shown = vtkObject.GetGlobalWarningDisplay()
+    vtkObject.GlobalWarningDisplayOff()
+    try:
+        if suffix_of(path) == ".vtk" and reader.IsFileUnstructuredGrid():
+            raise InputError(f"{path}: {_VOLUME_MESH}")
+        reader.Update()
+    finally:
+        vtkObject.SetGlobalWarningDisplay(shown)
+    return None if errors else reader.GetOutput()
+
+
+def _is_short_ply(path: Path) -> bool:
+    """Whether the file is too short for the elements in its header, on which VTK's reader crashes."""
+    header, end, body = path.read_bytes().partition(b"end_header")
+    rows = size = 0
+    for count, properties in re.findall(rb"element \w+ (\d+)\s+((?:property .*\s+)*)", header):
+        rows += int(count)
+        for counter, kind in re.findall(rb"property (?:list (\w+) )?(\w+)", properties):
+            width = 8 if kind in (b"double", b"float64") else _PLY_BYTES.get(kind, 4)
+            size += int(count) * (_PLY_BYTES.get(counter, 4) + 3 * width if counter else width)
+    return not end or (len(body.strip().splitlines()) < rows if b"format ascii" in header else len(body) <= size)
 
 
 def _is_sound(mesh: vtkPolyData) -> bool:

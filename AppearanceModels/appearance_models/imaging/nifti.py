@@ -4,8 +4,10 @@ It pads a truncated file with zeros, turns NaN into zero and straightens sheared
 geometry is left to ITK, so that a file lies where Slicer shows it.
 """
 
+import errno
 import gzip
 import math
+import os
 import zlib
 from pathlib import Path
 from typing import Any
@@ -63,6 +65,8 @@ def write_nifti(volume: Volume, path: Path) -> None:
     sitk.WriteImage(image, str(plain))
     data = bytearray(plain.read_bytes())
     plain.unlink()
+    if len(data) < _HEADER.itemsize + 4 + volume.array.nbytes:  # ITK does not report a full disk.
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
     np.frombuffer(data, _HEADER, 1)["sform"] = (LPS_RAS @ volume.grid.affine)[:3, _FILE_ORDER]
     path.write_bytes(gzip.compress(data, 2, mtime=0) if suffix_of(path) == ".nii.gz" else data)
 

@@ -44,6 +44,7 @@ def _write(content: Volume | sitk.Image, path: Path) -> None:
             else:
                 image = to_image(content) if isinstance(content, Volume) else content
                 sitk.WriteImage(image, str(lower), useCompression=True, compressionLevel=2)
+                sitk.ReadImage(str(lower))  # ITK does not notice when the end of a file finds no room.
         except RuntimeError as error:
             raise OSError(errno.EIO, "writing failed; the disk may be full") from error
         lower.replace(scratch)

@@ -1,4 +1,4 @@
-"""Painting shapes into a scan. A shape maps points (3, ...) to their signed distance in millimetres, negative inside."""
+"""Painting shapes into a scan. A shape maps points (3, ...) to a distance in millimetres, negative inside."""
 
 from collections.abc import Callable, Sequence
 
