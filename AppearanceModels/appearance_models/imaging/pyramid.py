@@ -1,0 +1,46 @@
+"""A scan at whatever resolutions are asked for."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from .affine import compose, nearest_rotation
+from .volume import Volume, bounding_box
+
+
+@dataclass(frozen=True, eq=False)
+class Pyramid:
+    """Levels are defined in millimetres, and each is made once."""
+
+    scan: Volume
+    _levels: dict[float, Volume] = field(default_factory=dict, init=False)
+
+    @classmethod
+    def of(cls, scan: Volume) -> "Pyramid":
+        """The pyramid of a scan without its padding, so that a padded scan and its clean twin give the same."""
+        while True:
+            before = scan.grid.shape
+            for corner in (0, -1):
+                value = scan.array[corner, corner, corner]
+                if any((scan.array.swapaxes(0, axis)[corner] == value).all() for axis in range(3)):
+                    box = bounding_box(scan.array != value)
+                    scan = scan.cropped(box) if scan.array[box].size else scan
+            if scan.grid.shape == before:
+                return cls(scan)
+
+    @cached_property
+    def frame(self) -> np.ndarray:
+        """The rigid pose (4, 4) of the field of view: its centre, and its own axes nearest to L, P and S."""
+        voxel = self.scan.cropped((slice(1),) * 3).reoriented().grid
+        return compose(nearest_rotation(voxel.affine[:3, :3] / voxel.spacing), self.scan.grid.centre)
+
+    def level(self, spacing: float) -> Volume:
+        if spacing not in self._levels:
+            self._levels[spacing] = self.scan.reduced(spacing)
+        return self._levels[spacing]
+
+    def around(self, points: np.ndarray, margin: float = 0.0) -> "Pyramid":
+        """The pyramid of just the part that covers points (N, 3) and a margin; all of it if they lie outside."""
+        part = self.scan.around(points, margin)
+        return Pyramid(part) if part.array.size else self

@@ -1,0 +1,33 @@
+"""Non-rigid maps from a reference frame into a scan."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .affine import transform
+from .volume import Volume
+
+
+@dataclass(frozen=True, eq=False)
+class Warp:
+    """``x -> pose(x + displacement(x))``. Beyond its lattice the displacement (X, Y, Z, 3) keeps its edge value."""
+
+    pose: np.ndarray
+    displacement: Volume
+
+    def __call__(self, points: np.ndarray) -> np.ndarray:
+        """Reference points (..., 3) in the scan."""
+        return transform(self.pose, points + self.displacement.sample(points))
+
+    def backward(self, points: np.ndarray) -> np.ndarray:
+        """Scan points (..., 3) in the reference frame."""
+        unposed = transform(np.linalg.inv(self.pose), points)
+        return unposed + inverted(self.displacement).sample(unposed)
+
+
+def inverted(displacement: Volume) -> Volume:
+    """The displacement that undoes this one, on the same lattice, by damped fixed-point iteration."""
+    nodes, inverse = displacement.grid.points(), -displacement.array
+    for _ in range(6):
+        inverse = 0.3 * inverse - 0.7 * displacement.sample(nodes + inverse)
+    return Volume(inverse, displacement.grid)
