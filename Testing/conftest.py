@@ -6,8 +6,12 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from appearance_models.aam.model import MODEL_FORMAT
+from appearance_models.aam.settings import TrainingSettings
+from appearance_models.aam.training import train
 from appearance_models.cli.main import main
 from appearance_models.imaging.case import LoadedCase
+from appearance_models.progress import finish
 from appearance_models.samples.files import write_cohort
 from appearance_models.samples.torso import sample_case
 
@@ -56,6 +60,19 @@ def unseen_cohort(unseen_case, tmp_path_factory):
     folder = tmp_path_factory.mktemp("unseen cohort")
     write_cohort([unseen_case], folder)
     return folder
+
+
+@pytest.fixture(scope="session")
+def small_model(small_cases):
+    """An appearance model of `small_cases`, trained briefly."""
+    return finish(train(small_cases, (), TrainingSettings(control_points=200, effort=0.02)))
+
+
+@pytest.fixture(scope="session")
+def small_model_file(small_model, tmp_path_factory):
+    path = tmp_path_factory.mktemp("small model") / "torso.aam"
+    MODEL_FORMAT.save(small_model, path)
+    return path
 
 
 @dataclass(frozen=True)

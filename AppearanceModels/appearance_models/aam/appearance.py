@@ -1,0 +1,90 @@
+"""The active appearance model: shape, texture, their combined modes and the update (Cootes et al., 2001)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from .region import Observation, Region
+from .shape import ShapeModel, principal_scores
+from .texture import TextureModel
+
+POSE = 7  # Parameters: shift in millimetres (3), rotation in radians (3) and log scale.
+
+_COUPLING = 0.5  # A few cases overstate how far shape predicts texture, so their correlation is only half believed.
+_EVIDENCE = 0.1  # Neighbouring samples are not independent, so each counts for only this much.
+
+
+@dataclass(frozen=True, eq=False)
+class Resolution:
+    """The texture model of one resolution, and the modes that it shares with the shape."""
+
+    texture: TextureModel
+    combined: np.ndarray  # (C, K + T) each mode's shape and texture parameters, per standard deviation
+
+
+@dataclass(frozen=True, eq=False)
+class Update:
+    """What the search at one resolution needs. Its Q parameters are pose, shape, texture and lighting."""
+
+    shape_modes: np.ndarray  # (K, 3 P)
+    texture_modes: np.ndarray  # (T + 8, P), with gain, offset and their linear trends last
+    precision: np.ndarray  # (Q, Q) of the parameters' prior
+    gain: np.ndarray  # (Q, P) from weighted residuals to a step
+    pull: np.ndarray  # (Q, Q) from the parameters to a step
+
+
+@dataclass(frozen=True, eq=False)
+class ActiveModel:
+    shape: ShapeModel
+    resolutions: tuple[Resolution, ...]  # coarse to fine
+    pose_deviations: np.ndarray  # (POSE,) how far the pose may move from its start
+
+    @classmethod
+    def learn(cls, region: Region, observations: Sequence[Observation], pose_deviations: np.ndarray) -> "ActiveModel":
+        shape, shape_scores = ShapeModel.learn(region.points, [each.warp for each in observations])
+        shape_sizes = np.sqrt(shape.variances)
+        resolutions = []
+        for level, mask in enumerate(region.masks):
+            texture, texture_scores = TextureModel.learn(mask, [each.textures[level] for each in observations])
+            scores = np.hstack([shape_scores, texture_scores])
+            sizes = [
+                each / (np.linalg.norm(each) + 1e-12) for each in (shape_sizes, np.linalg.norm(texture.modes, axis=1))
+            ]
+            combined = principal_scores(scores * np.concatenate(sizes), scores.shape[1])
+            resolutions.append(Resolution(texture, combined.T @ scores / len(scores)))
+        return cls(shape, tuple(resolutions), pose_deviations)
+
+    @cached_property
+    def centre(self) -> np.ndarray:
+        """The reference point that the pose turns and scales about."""
+        return self.shape.points.mean(axis=0)
+
+    @cached_property
+    def updates(self) -> tuple[Update, ...]:
+        return tuple(self._update(resolution) for resolution in self.resolutions)
+
+    def _update(self, resolution: Resolution) -> Update:
+        """The Gauss-Newton step, with the Jacobian of the residuals fixed at the mean texture's."""
+        texture, combined = resolution.texture, resolution.combined
+        arms, modes = texture.points - self.centre, self.shape.modes_at(texture.points)
+        trends = np.vstack([np.ones(len(arms), np.float32), arms.T / arms.std()])
+        texture_modes = np.vstack([texture.modes, trends, trends * texture.mean])
+        jacobian = texture.weights * np.vstack(
+            [
+                texture.gradient.T,
+                np.cross(arms, texture.gradient).T,
+                np.einsum("pc,pc->p", arms, texture.gradient),
+                np.einsum("kpc,pc->kp", modes, texture.gradient),
+                -texture_modes,
+            ]
+        )
+        count = combined.shape[1]
+        precision = np.diag(np.concatenate([self.pose_deviations**-2.0, np.zeros(count), np.full(2 * len(trends), 10)]))
+        covariance = _COUPLING * combined.T @ combined + (1 - _COUPLING) * np.eye(count)
+        precision[POSE : POSE + count, POSE : POSE + count] = np.linalg.inv(covariance)
+        precision /= _EVIDENCE
+        inverse = np.linalg.inv(jacobian @ jacobian.T + precision)
+        gain = inverse.astype(np.float32) @ jacobian
+        return Update(modes.reshape(len(modes), -1), texture_modes, precision, gain, inverse @ precision)

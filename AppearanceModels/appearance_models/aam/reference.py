@@ -1,0 +1,83 @@
+"""The mean of the training cases in the reference frame: each structure's shape, and the image pyramid."""
+
+from collections.abc import Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from ..imaging.case import Case
+from ..imaging.distance import signed_distance
+from ..imaging.grid import Grid
+from ..imaging.pyramid import Pyramid
+from ..imaging.segmentation import Label
+from ..imaging.volume import Volume
+from ..imaging.warp import Warp
+from ..parallel import map_steps
+from ..parts.detectors import SIZES, Level
+from ..progress import Steps
+from .correspondence import Correspondence
+from .structure import Structure
+from .survey import Survey, segments_of
+
+_SEARCH_VOXELS = 60_000  # What a usual scan should come to at the detectors' finer level.
+_STRUCTURE_VOXELS = 100_000
+
+
+@dataclass(frozen=True, eq=False)
+class Reference:
+    structures: tuple[Structure, ...]
+    pyramid: tuple[Level, ...]
+    overlaps: np.ndarray  # (cases,) mean Dice of each case's warped labels with the mean shapes
+
+
+def average_cases(survey: Survey, correspondence: Correspondence, executor: Executor | None) -> Steps[Reference]:
+    voxel, size = survey.voxel, correspondence.template.size
+    finer = max(float(np.clip(np.cbrt(survey.extent.prod() / _SEARCH_VOXELS), size / 16, size / 10)), voxel)
+    spacings = (finer, 1.5 * finer)
+    image_grid = Grid.around(correspondence.template.image.grid.corners, 0.75 * finer, max(SIZES) // 2 * spacings[1])
+    grids = [_structure_grid(survey, correspondence.warps, index, voxel) for index in range(len(survey.labels))]
+    warping = partial(_warped, survey.labels, grids, image_grid, spacings)
+    pairs = list(zip(survey.cases, correspondence.warps, strict=True))
+    warped = yield from map_steps(warping, pairs, "Averaging the cases", executor)
+
+    structures, overlaps = [], []
+    for index, (label, grid) in enumerate(zip(survey.labels, grids, strict=True)):
+        masks = [np.unpackbits(each[index], count=grid.size).reshape(grid.shape) for each, _ in warped]
+        share = Volume(np.asarray(np.mean(masks, axis=0)), grid).smoothed(0.4 * grid.spacing[0]).array
+        mean = share >= max(np.sort(share, axis=None)[-max(int(share.sum()), 1)], 1e-6)  # Keeps the mean volume.
+        structures.append(Structure(label, signed_distance(Volume(mean, grid)).smoothed(0.5 * grid.spacing[0])))
+        overlaps.append([2 * mask[mean].sum() / (mask.sum() + mean.sum() + 1e-9) for mask in masks])
+    total = sum(images.astype(np.float32) for _, images in warped)
+    images = np.asarray(total)
+    pyramid = tuple(Level(spacing, Volume(images[i] / images[-1], image_grid)) for i, spacing in enumerate(spacings))
+    return Reference(tuple(structures), pyramid, np.mean(overlaps, axis=0))
+
+
+def _structure_grid(survey: Survey, warps: Sequence[Warp], index: int, voxel: float) -> Grid:
+    outlines = [sketch.outlines[index] for sketch in survey.sketches][:20]
+    clouds = [warp.backward(outline.points) for warp, outline in zip(warps, outlines, strict=False)]
+    bounds = np.median([(cloud.min(axis=0), cloud.max(axis=0)) for cloud in clouds], axis=0)
+    width = float(np.cbrt(np.median([outline.volume for outline in outlines])))
+    margin = max(0.45 * width, 7 * voxel)
+    spacing = max(np.cbrt((bounds[1] - bounds[0] + 2 * margin).prod() / _STRUCTURE_VOXELS), 0.7 * voxel)
+    return Grid.around(bounds, spacing, margin)
+
+
+def _warped(
+    labels: Sequence[Label], grids: Sequence[Grid], image_grid: Grid, spacings: Sequence[float], pair: tuple[Case, Warp]
+) -> tuple[list[np.ndarray], np.ndarray]:
+    """A case's masks as packed bits, and its weighted pyramid levels followed by their weight."""
+    case, warp = pair
+    scan, segmentation = case.load()
+    masks = [
+        np.packbits(segment.mask.padded(1).sample(warp(grid.points())) >= 0.5)
+        for segment, grid in zip(segments_of(segmentation, labels), grids, strict=True)
+    ]
+    points = warp(image_grid.points())
+    pyramid = Pyramid.of(scan).around(points.reshape(-1, 3))
+    levels = np.array([pyramid.level(spacing).sample(points) for spacing in spacings])
+    seen = pyramid.scan.grid.contains(points)
+    levels = (levels - levels[0][seen].mean()) / (levels[0][seen].std() + 1e-12)
+    return masks, (np.concatenate([levels, np.ones_like(levels[:1])]) * (seen + 0.1)).astype(np.float16)

@@ -1,0 +1,65 @@
+"""Coarse-to-fine non-rigid registration of a many-channel image to a template.
+
+Each step solves for the best small shift in a Gaussian window round every node of a lattice (Lucas and Kanade), with
+the template's own gradients, and composes it with the displacement so far.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..imaging.grid import Grid
+from ..imaging.sampling import filter_axes, gaussian_matrix, linear_matrix, smooth
+from ..imaging.volume import Volume
+
+_WINDOW = 2.0  # Standard deviation of the window, in voxels of the level.
+_DAMPING = 0.15  # Relative to the template's mean squared gradient.
+_DIFFUSION = 0.25  # The share of the displacement's finest detail that each step gives up.
+
+
+def register(image: Volume, template: Volume, displacement: Volume, schedule: Sequence[tuple[int, int]]) -> Volume:
+    """Improve `displacement` (x, y, z, 3) so that ``image(x + displacement(x))`` looks like ``template(x)``.
+
+    The grids share their axes. The image (X, Y, Z, C + 1) has one channel more than the template: its weight in
+    [0, 1]. `schedule` holds pairs of a shrink factor and a number of steps.
+    """
+    lattice, nodes = displacement.grid, displacement.grid.points()
+    for shrink, steps in schedule:
+        voxel = shrink * float(template.grid.spacing[0])
+        fixed, moving = (each.reduced(voxel) if shrink > 1 else each for each in (template, image))
+        gradients = np.stack(np.gradient(fixed.array, voxel, axis=(0, 1, 2)), axis=3)
+        window = [
+            gaussian_matrix(length, _WINDOW, places)
+            for length, places in zip(fixed.grid.shape, _places(lattice, fixed.grid), strict=True)
+        ]
+        spread = [
+            linear_matrix(length, places)
+            for length, places in zip(lattice.shape, _places(fixed.grid, lattice), strict=True)
+        ]
+        hessians = filter_axes(np.einsum("...ic,...jc->...ij", gradients, gradients), window)
+        gains = _inverses(
+            hessians + np.float32(_DAMPING * np.einsum("...ii", hessians).mean() + 1e-12) * np.eye(3, dtype="f")
+        )
+        points = fixed.grid.points()
+        for _ in range(steps):
+            warped = moving.sample(points + filter_axes(displacement.array, spread))
+            residuals = (fixed.array - warped[..., :-1]) * warped[..., -1:]
+            forces = filter_axes(np.einsum("...ic,...c->...i", gradients, residuals), window)
+            shifts = np.einsum("...ij,...j->...i", gains, forces)
+            shifts = 0.7 * voxel * np.tanh(shifts / (0.7 * voxel))
+            composed = shifts + displacement.sample(nodes + shifts)
+            composed += _DIFFUSION * (smooth(composed, shrink) - composed)
+            displacement = Volume(composed, lattice)
+    return displacement
+
+
+def _places(grid: Grid, within: Grid) -> list[np.ndarray]:
+    """Along each axis, where the voxels of `grid` lie among those of `within`."""
+    change = within.inverse @ grid.affine
+    return [change[axis, 3] + change[axis, axis] * np.arange(count) for axis, count in enumerate(grid.shape)]
+
+
+def _inverses(matrices: np.ndarray) -> np.ndarray:
+    """Of symmetric matrices (..., 3, 3), by cofactors, which is many times quicker than LAPACK one by one."""
+    cofactors = np.cross(matrices[..., [1, 2, 0], :], matrices[..., [2, 0, 1], :])
+    return cofactors / np.einsum("...i,...i", matrices[..., 0, :], cofactors[..., 0, :])[..., None, None]

@@ -1,0 +1,107 @@
+"""The statistical shape model: a similarity pose, and principal modes of the control points' displacement."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..imaging.affine import fit_similarity, scale_of, transform
+from ..imaging.grid import Grid
+from ..imaging.volume import Volume
+from ..imaging.warp import Warp
+
+_MOST_MODES = 30
+
+
+@dataclass(frozen=True, eq=False)
+class Instance:
+    """A pose (4, 4), and shape parameters (K,) in standard deviations."""
+
+    pose: np.ndarray
+    shape: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class ShapeModel:
+    """The mean shape is the reference frame itself, so a mode is a displacement field."""
+
+    points: np.ndarray  # (P, 3) control points
+    modes: Volume  # (X, Y, Z, K, 3) millimetres per standard deviation
+
+    @classmethod
+    def learn(cls, points: np.ndarray, warps: Sequence[Warp]) -> tuple["ShapeModel", np.ndarray]:
+        """The model of warps that `without_pose` gave, and their shape parameters (n, K)."""
+        scores = principal_scores(np.array([warp.displacement.sample(points).ravel() for warp in warps]), _MOST_MODES)
+        fields = np.array([warp.displacement.array for warp in warps])
+        modes = np.einsum("nk,nxyzc->xyzkc", scores / len(warps), fields, optimize=True).astype(np.float32)
+        return cls(points, Volume(modes, warps[0].displacement.grid)), scores
+
+    @property
+    def mode_count(self) -> int:
+        return self.modes.array.shape[3]
+
+    def mean(self, pose: np.ndarray) -> Instance:
+        return Instance(pose, np.zeros(self.mode_count))
+
+    def modes_at(self, points: np.ndarray) -> np.ndarray:
+        """The modes (K, N, 3) at reference points (N, 3)."""
+        return np.ascontiguousarray(self.modes.sample(points).swapaxes(0, 1))
+
+    @property
+    def variances(self) -> np.ndarray:
+        """The mean squared displacement (K,) of the control points along each mode, in square millimetres."""
+        return np.sum(self.modes_at(self.points) ** 2, axis=(1, 2)) / len(self.points)
+
+    def reconstruction_errors(self, warp: Warp) -> np.ndarray:
+        """The root mean square millimetres (K + 1,) between a case's control points and the nearest of 0..K modes."""
+        targets, rows = warp(self.points), self.modes_at(self.points).reshape(self.mode_count, -1)
+        offsets = (transform(np.linalg.inv(fit_similarity(self.points, targets)), targets) - self.points).ravel()
+        explained = (np.linalg.qr(rows.T)[0].T @ offsets) ** 2
+        return np.sqrt(np.maximum(offsets @ offsets - np.cumsum([0, *explained]), 0) / len(self.points))
+
+    def warp(self, instance: Instance) -> Warp:
+        displacement = np.einsum("k,xyzkc->xyzc", instance.shape.astype(np.float32), self.modes.array, optimize=True)
+        return Warp(instance.pose, Volume(displacement, self.modes.grid))
+
+    def fit(
+        self,
+        points: np.ndarray,
+        targets: np.ndarray,
+        errors: np.ndarray,
+        pose: np.ndarray | None = None,
+        trusted: np.ndarray | bool = False,
+    ) -> Instance:
+        """The most probable instance that takes reference points (N, 3) to `targets`, each known to `errors` (N,) mm.
+
+        Given a starting `pose`, the fit is robust: points that stay far from their targets lose their weight, unless
+        they are `trusted` (N,).
+        """
+        modes, weights, robust = self.modes_at(points), errors**-2.0, pose is not None
+        instance = self.mean(fit_similarity(points, targets, weights) if pose is None else pose)
+        rows, shaped = modes.reshape(len(modes), -1), points
+        tolerances = 4 * (errors**2 + np.sum(modes**2, axis=(0, 2)) / 3)
+        for _ in range(8 if robust else 1):
+            if robust:
+                misses = (
+                    np.sum((transform(instance.pose, shaped) - targets) ** 2, axis=1) / scale_of(instance.pose) ** 2
+                )
+                weights = errors**-2.0 / (1 + np.where(trusted, 0, misses) / tolerances) ** 2
+            pose = fit_similarity(shaped, targets, weights)
+            weighted = rows * np.repeat(weights, 3)
+            offsets = (transform(np.linalg.inv(pose), targets) - points).ravel()
+            instance = Instance(pose, np.linalg.solve(weighted @ rows.T + np.eye(len(rows)), weighted @ offsets))
+            shaped = points + (instance.shape @ rows).reshape(-1, 3)
+        return instance
+
+
+def without_pose(warp: Warp, points: np.ndarray, lattice: Grid) -> Warp:
+    """The same map on another lattice, with the similarity that best fits the control points (P, 3) as its pose."""
+    pose, nodes = fit_similarity(points, warp(points)), lattice.points()
+    return Warp(pose, Volume(transform(np.linalg.inv(pose), warp(nodes)) - nodes, lattice))
+
+
+def principal_scores(rows: np.ndarray, most: int) -> np.ndarray:
+    """Unit-variance scores (n, K) of centred rows (n, D) on their first principal modes, ``scores.T @ rows / n``."""
+    vectors = np.linalg.eigh((rows @ rows.T).astype(float))[1]
+    scores = vectors[:, ::-1][:, : max(min(most, len(rows) - 1), 1)] * np.sqrt(len(rows))
+    return scores * np.sign(scores[abs(scores).argmax(axis=0), np.arange(scores.shape[1])])
