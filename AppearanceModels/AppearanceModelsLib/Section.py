@@ -47,7 +47,7 @@ class Section(VTKObservationMixin):
         self._bound: list[Callable[[], None]] = []
         self._toolTips: dict[str, str] = {}
         self._timer = qt.QTimer()
-        self._timer.singleShot = True
+        self._timer.setSingleShot(True)
         self._timer.connect("timeout()", self.refreshNow)
         scene = state.scene
         for event in (scene.NodeAddedEvent, scene.EndBatchProcessEvent, scene.EndImportEvent):

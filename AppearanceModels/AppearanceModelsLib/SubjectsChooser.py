@@ -14,7 +14,7 @@ from .bindings import fitTable, setChoices, silenced
 from .Section import Section
 
 _RESOURCES = Path(__file__).parents[1] / "Resources"
-_SEGMENT_EVENTS = (
+SEGMENT_EVENTS = (
     slicer.vtkSegmentation.SegmentAdded,
     slicer.vtkSegmentation.SegmentRemoved,
     slicer.vtkSegmentation.SegmentModified,
@@ -66,7 +66,7 @@ class SubjectsChooser:
             table.setRowCount(len(rows))
             for index, row in enumerate(rows):
                 self._section.watch(row.outline)
-                self._section.watch(row.outline, *_SEGMENT_EVENTS)
+                self._section.watch(row.outline, *SEGMENT_EVENTS)
                 if table.item(index, 0) is None:
                     self._addRow(index)
                 table.item(index, 0).setText(row.outline.GetName())
