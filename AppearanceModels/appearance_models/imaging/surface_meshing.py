@@ -26,7 +26,7 @@ def surface_of(segment: Segment, vertex_count: int = 4000) -> Surface:
     """
     if not segment.voxel_count:
         raise InputError(f"the segment {segment.label.name!r} is empty. Draw it, or choose another.")
-    mask = _in_own_order(segment.mask)
+    mask = in_own_order(segment.mask)
     cell = _cell_size(mask, vertex_count)
     field = _smooth_field(mask, cell / 2)
     coarse = field.cropped((slice(None, None, 2),) * 3)
@@ -37,7 +37,7 @@ def surface_of(segment: Segment, vertex_count: int = 4000) -> Surface:
     return surface
 
 
-def _in_own_order(mask: Volume) -> Volume:
+def in_own_order(mask: Volume) -> Volume:
     """The same voxels, stored along axes that the shape itself picks: by rising spread, each with positive skew."""
     spreads, signs = np.empty(3), np.empty(3)
     for axis in range(3):

@@ -10,20 +10,26 @@ import numpy as np
 from ..errors import InputError
 from ..imaging.case import Case
 from ..imaging.segmentation import Label
+from ..imaging.volume import Volume
 from ..parallel import map_steps
 from ..progress import Steps
+from .atlas import Atlas
 from .clustering import Sampling, cluster
+from .cues import WINDOW, cues
 from .fusion import lasting_identities
+from .inspector import train_inspector
 from .mixture import Mixture
-from .model import Prior, Protocol
+from .model import Prior
 from .outline import Outline, without_specks
 from .profiles import Feature, round_step
+from .protocol import Protocol, structure_of
 from .registration import Shape, correspondence
+from .rehearsal import REACH, rehearse
 from .settings import PriorSettings
 from .subject import Subject
-from .survey import Sighting, structure_of, survey
+from .survey import Sighting, survey
 
-BAND = 1.5 * np.arange(-26, 27)
+_REHEARSALS, _FEWEST_REHEARSALS, _MOST_REHEARSALS = 80, 3, 24  # Spoilt segments in all, and of each subject.
 _DEFAULTS = PriorSettings()
 
 
@@ -38,24 +44,26 @@ class _Recipe:
     def outline(self, case: Case) -> Outline:
         scan, segmentation = case.load()
         segment, step = without_specks(structure_of(segmentation, self.protocol.names)), self.protocol.natural_step
-        margin = max(BAND[-1] * step, abs(self.protocol.offsets(self.settings)).max())
+        margin = max(REACH * step, abs(self.protocol.offsets(self.settings)).max())
         return Outline.of(scan, segment, step, self.settings.vertices, margin)
 
-    def subject(self, case: Case, reference: Shape) -> Subject:
+    def subject(self, case: Case, reference: Shape, rehearsals: int) -> Subject:
         outline = self.outline(case)
         sampling = Sampling(outline.surface, self._features(outline))
         if not sampling.seen.any():
             raise InputError(f"{case.name}: no profile lies within the scan. Choose a smaller step.")
-        band = outline.profiles(BAND * outline.step, not self.protocol.ct).clip(-6e4, 6e4).astype(np.float16)
-        return Subject(
-            case.name, sampling, cluster(sampling, self.settings), correspondence(outline.shape, reference), band
-        )
+        ct, matched = self.protocol.ct, correspondence(outline.shape, reference)
+        window = outline.profiles(WINDOW * outline.step, not ct).clip(-6e4, 6e4).astype(np.float16)
+        rehearsal = rehearse(outline, matched.to_reference, ct, rehearsals, self.settings.seed)
+        clustering = cluster(sampling, self.settings)
+        return Subject(case.name, sampling, clustering, matched, window, cues(outline, ct)[1], rehearsal)
 
     def _features(self, outline: Outline) -> np.ndarray:
         normalise = self.protocol.normalises(self.settings)
         if not self.feature:
             return outline.profiles(self.protocol.offsets(self.settings), normalise)
-        features = self.feature(outline.normalised_scan if normalise else outline.scan, outline.surface)
+        scan = Volume(outline.normalised(outline.scan.array), outline.scan.grid) if normalise else outline.scan
+        features = self.feature(scan, outline.surface)
         if features.ndim != 2 or len(features) != len(outline.seen):
             raise InputError(f"the feature has the shape {features.shape}. Give one row for each vertex.")
         return np.where(outline.seen[:, None] & np.isfinite(features), features, np.nan).astype(np.float32)
@@ -77,10 +85,10 @@ def build_prior(
     sightings = [sighting for _, sighting in usable]
     ct = 2 * sum(sighting.ct for sighting in sightings) > len(sightings)
     step = round_step(float(np.median([sighting.step for sighting in sightings])))
-    recipe = _Recipe(settings, Protocol(tuple(labels), ct, step, feature is not None), feature)
     typical, sighting = usable[_typical(sightings)]
+    recipe = _Recipe(settings, Protocol(tuple(labels), sighting.parts, ct, step, feature is not None), feature)
     shape = recipe.outline(typical).shape
-    subjects = yield from _subjects([case for case, _ in usable], recipe, shape, executor)
+    subjects = yield from _subjects([case for case, _ in usable], recipe, shape, len(usable), executor)
     return (yield from _assembled(sighting.label, settings, recipe.protocol, shape, subjects, skipped, executor))
 
 
@@ -90,10 +98,12 @@ def add_subjects(
     """Only the new cases are clustered and registered. A prior built with a `feature` needs it again."""
     if prior.protocol.custom_feature != (feature is not None):
         raise InputError("the prior was built with another feature. Add subjects from Python, with that feature.")
-    _check_names([each.name for each in (*prior.subjects, *cases)])
+    _check_names([subject.name for subject in prior.subjects] + [case.name for case in cases])
     usable, skipped = yield from survey(cases, prior.names, executor)
     recipe = _Recipe(prior.settings, prior.protocol, feature)
-    added = yield from _subjects([case for case, _ in usable], recipe, prior.shape, executor)
+    added = yield from _subjects(
+        [case for case, _ in usable], recipe, prior.shape, len(prior.subjects) + len(usable), executor
+    )
     return (yield from _with_subjects(prior, [*prior.subjects, *added], skipped, executor))
 
 
@@ -131,8 +141,13 @@ def _typical(sightings: Sequence[Sighting]) -> int:
     return int(np.lexsort([-sizes, costs.round(6)])[0])
 
 
-def _subjects(cases: Sequence[Case], recipe: _Recipe, shape: Shape, executor: Executor | None) -> Steps[list[Subject]]:
-    return map_steps(partial(recipe.subject, reference=shape), cases, "Clustering profiles", executor)
+def _subjects(
+    cases: Sequence[Case], recipe: _Recipe, shape: Shape, cohort_size: int, executor: Executor | None
+) -> Steps[list[Subject]]:
+    rehearsals = min(max(_REHEARSALS // cohort_size, _FEWEST_REHEARSALS), _MOST_REHEARSALS)
+    return map_steps(
+        partial(recipe.subject, reference=shape, rehearsals=rehearsals), cases, "Learning the subjects", executor
+    )
 
 
 def _with_subjects(
@@ -153,5 +168,8 @@ def _assembled(
     subjects = sorted(subjects, key=lambda subject: subject.name)
     modes = Mixture.stack([subject.clustering.mixture(None) for subject in subjects])
     owners = np.repeat(np.arange(len(subjects)), [subject.clustering.mode_count for subject in subjects])
-    yield from ()
-    return Prior(label, settings, protocol, shape, tuple(subjects), lasting_identities(modes, owners), tuple(skipped))
+    atlas_of = partial(Atlas.of, reference=shape.surface, ct=protocol.ct)
+    inspector = yield from train_inspector(subjects, atlas_of, settings.seed, executor)
+    return Prior(
+        label, settings, protocol, shape, tuple(subjects), lasting_identities(modes, owners), inspector, tuple(skipped)
+    )

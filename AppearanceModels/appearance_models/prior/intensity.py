@@ -20,10 +20,15 @@ def is_ct(scan: Volume) -> bool:
     return bool(fat < -40 and 10 < middle < 250 and np.mean(values <= fat) < 0.05)
 
 
-def normalised(scan: Volume, points: np.ndarray) -> Volume:
-    """The scan scaled so that its 2nd and 98th percentiles at `points` (..., 3) become 0 and 1."""
-    lowered = Volume(np.subtract(scan.array, scan.array.min(), dtype=np.result_type(scan.array, np.float32)), scan.grid)
-    values = lowered.sample(points, np.nan)
-    low, high = np.nanpercentile(values, [2, 98])
-    span = high - low or np.nanmax(values) - np.nanmin(values) or 1
-    return Volume(((lowered.array - low) / span).astype(np.float32), scan.grid)
+def is_noise(scan: Volume) -> bool:
+    """Whether neighbouring voxels are unrelated along every axis."""
+    middle = scan.array[tuple(slice(max(count // 2 - 32, 0), count // 2 + 32) for count in scan.grid.shape)]
+    values = middle - middle.mean(dtype=float)
+    along = [np.moveaxis(values, axis, 0) for axis in range(3)]
+    return all(np.sum(each[1:] * each[:-1]) < 0.1 * np.sum(values**2) for each in along)
+
+
+def intensity_range(values: np.ndarray) -> tuple[float, float]:
+    """The level that normalisation takes to 0 and the span that it takes to 1: from the 2nd to the 98th percentile."""
+    low, high = np.percentile(values, [2, 98])
+    return float(low), float(high - low or np.ptp(values) or 1)

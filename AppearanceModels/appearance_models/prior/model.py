@@ -9,8 +9,10 @@ from ..imaging.segmentation import Label, distinct_color
 from ..imaging.surface import Surface
 from ..storage import Format
 from . import fusion
+from .inspector import Inspector
+from .judge import Judge
 from .mixture import Mixture
-from .profiles import profile_offsets
+from .protocol import Protocol
 from .registration import Shape
 from .settings import PriorSettings
 from .subject import Subject
@@ -53,26 +55,6 @@ class PointProfile:
 
 
 @dataclass(frozen=True, eq=False)
-class Protocol:
-    """How every subject of a prior is measured. It is fixed when the prior is first built.
-
-    `names` are the segments that make up the structure (none: all), `natural_step` is in millimetres, and
-    `custom_feature` says that a function from Python took the place of intensity profiles.
-    """
-
-    names: tuple[str, ...]
-    ct: bool
-    natural_step: float
-    custom_feature: bool
-
-    def normalises(self, settings: PriorSettings) -> bool:
-        return not self.ct if settings.normalisation == "auto" else settings.normalisation == "range"
-
-    def offsets(self, settings: PriorSettings) -> np.ndarray:
-        return profile_offsets(settings.side, settings.samples, settings.step or self.natural_step)
-
-
-@dataclass(frozen=True, eq=False)
 class Prior:
     """Subjects clustered one by one, and a reference shape that they are registered to.
 
@@ -87,6 +69,7 @@ class Prior:
     shape: Shape
     subjects: tuple[Subject, ...]
     identities: np.ndarray
+    inspector: Inspector
     skipped: tuple[str, ...]
 
     def __post_init__(self) -> None:
@@ -107,6 +90,10 @@ class Prior:
         if self.protocol.custom_feature:
             return np.arange(self.subjects[0].sampling.features.shape[1], dtype=float)
         return self.protocol.offsets(self.settings)
+
+    @property
+    def judge(self) -> Judge:
+        return Judge(self.protocol, self.shape, self.settings.vertices, self.inspector)
 
     def tuned(self, j: float, beta: float | None) -> "Prior":
         """The same prior at another J and beta. No beta means each subject's automatic one."""

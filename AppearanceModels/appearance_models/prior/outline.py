@@ -11,18 +11,19 @@ from ..imaging.segmentation import Segment
 from ..imaging.surface import Surface
 from ..imaging.surface_meshing import surface_of
 from ..imaging.volume import Volume
-from .intensity import normalised
+from .intensity import intensity_range
 from .profiles import intensity_profiles, profile_points
 from .registration import Shape
 
 _SPECK_SHARE = 0.01
-_NEAR = np.arange(-10.0, 11, 2)  # In steps: the band whose intensities set the normalisation.
+_NEAR = np.arange(-10.0, 11, 2.5)  # In steps: the band whose intensities set the normalisation.
 
 
 @dataclass(frozen=True, eq=False)
 class Outline:
-    """A surface, the part of the scan around it, and the prior's natural step in millimetres."""
+    """A segment, its surface, the part of the scan around it, and the prior's natural step in millimetres."""
 
+    segment: Segment
     surface: Surface
     scan: Volume
     step: float
@@ -32,9 +33,9 @@ class Outline:
         """Only the scan within `margin` millimetres of the segment's box is touched."""
         surface = surface_of(segment, vertex_count)
         near = scan.around(surface.vertices, margin)
-        if not near.array.size or not (outline := cls(surface, _without_padding(near), step)).seen.any():
+        if not near.array.size or not (outline := cls(segment, surface, _without_padding(near), step)).seen.any():
             raise InputError(
-                f"the segment {segment.label.name!r} has no boundary inside its scan. Check that the two belong together."
+                f"the segment {segment.label.name!r} has no boundary inside its scan. Choose its own scan."
             )
         return outline
 
@@ -45,8 +46,14 @@ class Outline:
         return np.asarray(((indices > -0.2) & (indices < np.array(self.scan.grid.shape) - 0.8)).all(axis=1))
 
     @cached_property
-    def normalised_scan(self) -> Volume:
-        return normalised(self.scan, profile_points(self.surface, _NEAR * self.step)[self.seen])
+    def intensity_range(self) -> tuple[float, float]:
+        values = intensity_profiles(self.scan, self.surface, _NEAR * self.step)[self.seen]
+        return intensity_range(values[np.isfinite(values)])
+
+    def normalised(self, values: np.ndarray) -> np.ndarray:
+        """Intensities on the scale where those near the boundary run from 0 to 1."""
+        low, span = self.intensity_range
+        return (values.astype(np.float32) - low) / span
 
     @property
     def shape(self) -> Shape:
@@ -57,9 +64,9 @@ class Outline:
 
     def profiles(self, offsets: np.ndarray, normalise: bool) -> np.ndarray:
         """Values (V, M) at `offsets` (M,) millimetres. They are NaN beyond the scan and on a cut face."""
-        values = intensity_profiles(self.normalised_scan if normalise else self.scan, self.surface, offsets)
+        values = intensity_profiles(self.scan, self.surface, offsets)
         values[~self.seen] = np.nan
-        return values
+        return self.normalised(values) if normalise else values
 
 
 def without_specks(segment: Segment) -> Segment:

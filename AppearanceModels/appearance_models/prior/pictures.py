@@ -54,7 +54,7 @@ def surface_picture(surface: Surface, colors: np.ndarray, view: str = "anterior"
 def slice_picture(
     scan: Volume, surface: Surface, colors: np.ndarray, point: np.ndarray, axis: int = 2, size: int = 320
 ) -> np.ndarray:
-    """The slice through `point` (3,) across the L, P or S `axis`, with the surface's outline, as bytes (size, size, 3)."""
+    """Bytes (size, size, 3): the slice through `point` (3,) across the L, P or S `axis`, and the surface's outline."""
     frame = _frame(_SLICE_VIEWS[axis])
     placed = (surface.vertices - point) @ frame.T
     middle = np.append((placed.min(axis=0) + placed.max(axis=0))[:2] / 2, 0)

@@ -15,7 +15,7 @@ class PriorSettings(Settings):
     """The symbols are those of Chung and Delingette."""
 
     j: float = setting(
-        0.5, "Modes of different subjects merge when they overlap this much. Lower gives fewer modes.", limits=(0, 1)
+        0.6, "Modes of different subjects merge when they overlap this much. Lower gives fewer modes.", limits=(0, 1)
     )
     beta: float | None = setting(
         None, "Strength of the spatial smoothing. Automatic: chosen for each subject.", limits=(0, MAX_BETA)

@@ -8,17 +8,20 @@ import numpy as np
 from ..imaging.surface import Surface
 from .clustering import Clustering, Sampling
 from .registration import Correspondence
+from .rehearsal import Rehearsal
 
 
 @dataclass(frozen=True, eq=False)
 class Subject:
-    """`band` (V, B) holds the long profiles, in half precision, that the inspector learns from."""
+    """`window` (V, W) holds two-sided profiles in half precision, and `level` the structure's median intensity."""
 
     name: str
     sampling: Sampling
     clustering: Clustering
     correspondence: Correspondence
-    band: np.ndarray
+    window: np.ndarray
+    level: float
+    rehearsal: Rehearsal
 
     @property
     def surface(self) -> Surface:

@@ -9,13 +9,13 @@ import numpy as np
 
 from ..errors import InputError, listing
 from ..imaging.case import Case
-from ..imaging.cohort_check import MIN_VOXELS
-from ..imaging.segmentation import Label, Segment, Segmentation
+from ..imaging.segmentation import Label
 from ..parallel import map_steps
 from ..progress import Steps
 from .intensity import is_ct
 from .outline import Outline, without_specks
 from .profiles import natural_step
+from .protocol import structure_of
 
 _VERTICES = 500
 
@@ -25,20 +25,11 @@ class Sighting:
     """What one case's structure is like. `volume` is in cubic millimetres; `cut` is the share of it on a cut face."""
 
     label: Label
+    parts: tuple[Label, ...]
     ct: bool
     step: float
     volume: float
     cut: float
-
-
-def structure_of(segmentation: Segmentation, names: Sequence[str]) -> Segment:
-    """The named segments, by default all, as one. Each that is named must be drawn."""
-    for name in names:
-        segmentation.union([name])
-    segment = segmentation.union(names)
-    if segment.voxel_count < MIN_VOXELS:
-        raise InputError(f"the segment {segment.label.name!r} has fewer than {MIN_VOXELS} voxels.")
-    return segment
 
 
 def survey(
@@ -69,4 +60,5 @@ def _sighting(case: Case, names: Sequence[str]) -> Sighting | str | InputError:
         return f"{case.name}: is left out: {error}"
     if outline.scan.array.min() == outline.scan.array.max():
         return f"{case.name}: is left out: its scan is blank around the segment {segment.label.name!r}."
-    return Sighting(segment.label, is_ct(scan), step, segment.volume, float(np.mean(~outline.seen)))
+    parts = tuple(each.label for each in (map(segmentation.find, names) if names else segmentation.segments) if each)
+    return Sighting(segment.label, parts, is_ct(scan), step, segment.volume, float(np.mean(~outline.seen)))

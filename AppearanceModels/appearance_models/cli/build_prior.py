@@ -1,0 +1,40 @@
+"""``build-prior``: a multimodal prior from a cohort."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from ..prior.settings import PriorSettings
+from .console import Summary, follow
+from .options import add_executor, add_output, add_settings, executor_from, settings_from
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("cohort", type=Path, metavar="COHORT", help="labelled scans: a folder or a CSV of pairs")
+    add_labels(parser, "all")
+    add_output(parser, "X.mpam", "the prior file")
+    add_settings(parser, PriorSettings)
+    add_executor(parser)
+
+
+def add_labels(parser: ArgumentParser, default: str) -> None:
+    help = f"the structure's name or label value; several make one structure (default: {default})"
+    parser.add_argument("--label", action="extend", nargs="+", default=[], metavar="NAME", help=help)
+
+
+def run(arguments: Namespace) -> Summary:
+    from ..atomic import refuse_overwriting
+    from ..imaging.cohort import cohort_files, read_cohort
+    from ..prior.building import build_prior
+    from ..prior.model import PRIOR_FORMAT
+
+    settings, cases, output = settings_from(arguments, PriorSettings), read_cohort(arguments.cohort), arguments.output
+    refuse_overwriting([output], cohort_files(arguments.cohort))
+    with executor_from(arguments) as executor:
+        prior = follow(build_prior(cases, arguments.label, settings, executor), arguments)
+    PRIOR_FORMAT.save(prior, output)
+    name, subjects, modes = prior.label.name, len(prior.subjects), len(prior.modes)
+    return Summary(
+        {"output": output, "structure": name, "subjects": subjects, "modes": modes, "skipped": prior.skipped},
+        f"Learnt {modes} modes of {name} from {subjects} subject{'s' * (subjects > 1)}, and wrote {output}.",
+        prior.skipped,
+    )

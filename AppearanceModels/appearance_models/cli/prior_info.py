@@ -1,0 +1,62 @@
+"""What ``info`` says of a prior."""
+
+from argparse import ArgumentParser, Namespace
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from ..prior.settings import PriorSettings
+from .console import Summary, table
+from .options import add_settings, given_settings
+
+_THRESHOLDS = [tenths / 10 for tenths in range(11)]
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_settings(parser, PriorSettings, ["j", "beta"])
+
+
+def describe(path: Path, arguments: Namespace) -> Summary:
+    """At the J and beta that were given, or else at the file's own."""
+    import numpy as np
+
+    from ..prior.model import PRIOR_FORMAT
+
+    prior = PRIOR_FORMAT.load(path)
+    settings = replace(prior.settings, **given_settings(arguments, PriorSettings))
+    prior = prior.tuned(settings.j, settings.beta)
+    counts = prior.mode_counts(np.array(_THRESHOLDS))
+    subjects = [
+        {
+            "name": each.name,
+            "modes": each.clustering.mode_count,
+            "auto_beta": each.clustering.auto_beta,
+            "merged_into": merged,
+        }
+        for each, merged in zip(prior.subjects, prior.equivalence, strict=True)
+    ]
+    modes = [
+        {"name": mode.name, "share": mode.share, "subjects": mode.subjects, "mean": mode.mean, "sd": mode.sd}
+        for mode in prior.modes
+    ]
+    data = {
+        "kind": "prior",
+        "structure": prior.label.name,
+        "ct": prior.protocol.ct,
+        "modes": len(modes),
+        "modes_by_j": dict(zip(_THRESHOLDS, counts, strict=True)),
+        "mode_table": modes,
+        "offsets_mm": prior.offsets,
+        "subjects": subjects,
+        "settings": asdict(settings),
+    }
+    rows = [
+        [mode.name, f"{mode.share:.1%}", str(len(mode.subjects)), f"{mode.mean.mean():.3g}", f"{mode.sd.mean():.3g}"]
+        for mode in prior.modes
+    ]
+    lines = [
+        f"A prior of {prior.label.name} in {'CT' if prior.protocol.ct else 'scans other than CT'}. "
+        f"Subjects: {len(subjects)}. Modes at J = {settings.j:g}: {len(modes)}.",
+        table(["", "share", "subjects", "mean", "sd"], rows),
+        table(["J", *(f"{j:g}" for j in _THRESHOLDS)], [["modes", *map(str, counts)]]),
+    ]
+    return Summary(data, "\n\n".join(lines))

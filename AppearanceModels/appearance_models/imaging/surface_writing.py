@@ -1,0 +1,30 @@
+"""Writing a surface that Slicer opens in the right place."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+from vtkmodules.util.numpy_support import numpy_to_vtk
+from vtkmodules.vtkCommonCore import vtkStringArray
+from vtkmodules.vtkIOXML import vtkXMLPolyDataWriter
+
+from ..atomic import replacing
+from .surface import Surface
+
+
+def write_surface(surface: Surface, maps: Mapping[str, np.ndarray], path: Path) -> None:
+    """A ``.vtp`` file in LPS, with named values (V,) on its vertices. The first map is the active one."""
+    polydata, space, writer = surface.to_polydata(), vtkStringArray(), vtkXMLPolyDataWriter()
+    for name, values in maps.items():
+        array = numpy_to_vtk(values.astype(np.float32), deep=True)
+        array.SetName(name)
+        polydata.GetPointData().AddArray(array)
+    polydata.GetPointData().SetActiveScalars(next(iter(maps), ""))
+    space.SetName("SPACE")
+    space.InsertNextValue("LPS")
+    polydata.GetFieldData().AddArray(space)
+    writer.SetInputData(polydata)
+    writer.WriteToOutputStringOn()
+    writer.Write()
+    with replacing(path) as scratch:
+        scratch.write_text(writer.GetOutputString(), encoding="utf-8")
