@@ -1,0 +1,86 @@
+"""The hidden module that both panels depend on: model files by drag and drop, and the synthetic sample scans.
+
+Slicer runs this file at every start, so the logic is imported only where it is used.
+"""
+
+from pathlib import Path
+from typing import Any
+
+import slicer
+from slicer.i18n import tr as _
+from slicer.ScriptedLoadableModule import ScriptedLoadableModule
+from vtkmodules.vtkCommonCore import vtkCommand
+
+
+class AppearanceModels(ScriptedLoadableModule):
+    def __init__(self, parent: Any) -> None:
+        super().__init__(parent)
+        parent.title = _("Appearance Models")
+        parent.hidden = True
+        parent.dependencies = ["SampleData"]
+        parent.contributors = ["AppearanceModels contributors"]
+        parent.helpText = _("Reads .mpam and .aam model files, and adds synthetic scans to Sample Data.")
+        parent.acknowledgementText = ""
+        slicer.app.connect("startupCompleted()", self.registerSamples)
+
+    def registerSamples(self) -> None:
+        import SampleData
+
+        samples = {
+            "Training": _("Synthetic training set"),
+            "Unseen": _("Synthetic scan"),
+            "Leak": _("Synthetic scan with a leak"),
+        }
+        for kind, name in samples.items():
+            SampleData.SampleDataLogic.registerCustomSampleDataSource(
+                category="AppearanceModels",
+                sampleName=name,
+                uris=[],
+                fileNames=[],
+                thumbnailFileName=self.resourcePath(f"Icons/AppearanceModels{kind}.png"),
+                customDownloader=lambda source, kind=kind: loadSample(kind),
+            )
+
+
+def loadSample(kind: str) -> None:
+    from appearance_models.scene import sample_data
+    from AppearanceModelsLib import views
+
+    with slicer.util.WaitCursor():
+        if kind == "Training":
+            scan = sample_data.add_training_scans(slicer.mrmlScene)[0]
+        elif kind == "Unseen":
+            scan = sample_data.add_unseen_scan(slicer.mrmlScene)
+        else:
+            scan = sample_data.add_scan_with_leak(slicer.mrmlScene)[0]
+        views.showScan(scan)
+
+
+class AppearanceModelsFileReader:
+    def __init__(self, parent: Any) -> None:
+        self.parent = parent
+
+    def description(self) -> str:
+        return _("Appearance model")
+
+    def fileType(self) -> str:
+        return "AppearanceModel"
+
+    def extensions(self) -> list[str]:
+        return [_("Appearance model") + " (*.mpam *.aam)"]
+
+    def canLoadFileConfidence(self, filePath: str) -> float:
+        return 0.9 if self.parent.supportedNameFilters(filePath) else 0.0
+
+    def load(self, properties: dict[str, Any]) -> bool:
+        from appearance_models.scene.model_files import open_model
+
+        from appearance_models.errors import InputError
+
+        try:
+            node = open_model(slicer.mrmlScene, Path(properties["fileName"]))
+        except InputError as error:
+            self.parent.userMessages().AddMessage(vtkCommand.ErrorEvent, str(error))
+            return False
+        self.parent.loadedNodes = [node.GetID()]
+        return True

@@ -1,0 +1,14 @@
+"""Opening a model file of either kind, as drag and drop does."""
+
+from pathlib import Path
+
+import slicer
+
+from .priors import Priors
+
+_OWNERS = {".mpam": Priors}
+
+
+def open_model(scene: slicer.vtkMRMLScene, path: Path) -> slicer.vtkMRMLTextNode:
+    """Add the model to the scene, and choose it in its panel."""
+    return _OWNERS[path.suffix.lower()](scene).open(path)

@@ -1,0 +1,73 @@
+"""Build, tune and apply multimodal appearance priors.
+
+Slicer runs this file at every start, so the panel and the logic are imported only where they are used.
+"""
+
+import unittest
+from pathlib import Path
+from typing import Any
+
+import slicer
+from slicer.i18n import tr as _
+from slicer.i18n import translate
+from slicer.ScriptedLoadableModule import (
+    ScriptedLoadableModule,
+    ScriptedLoadableModuleTest,
+    ScriptedLoadableModuleWidget,
+)
+
+
+class MultimodalAppearance(ScriptedLoadableModule):
+    def __init__(self, parent: Any) -> None:
+        super().__init__(parent)
+        parent.title = _("Multimodal Appearance")
+        parent.categories = [translate("qSlicerAbstractCoreModule", "Segmentation")]
+        parent.dependencies = ["AppearanceModels"]
+        parent.contributors = ["AppearanceModels contributors"]
+        parent.helpText = _(
+            "<p>Shows where a segmentation looks wrong, and repairs it. A <i>prior</i>, built from a few labelled "
+            "scans, knows what a structure's boundary should look like at each place.</p>"
+            "<p>To try it, load <b>Synthetic training set</b> from Sample Data, tick the liver under <b>Build a "
+            "prior</b> and press <b>Build prior</b>. Then load <b>Synthetic scan with a leak</b> and press "
+            "<b>Inspect</b>.</p>"
+            "<p>This is a research tool, not a medical device. It can miss errors, and it can suspect a right "
+            "outline.</p>"
+        )
+        parent.acknowledgementText = _(
+            "The priors follow F. Chung and H. Delingette, <i>Multimodal Prior Appearance Models Based on Regional "
+            "Clustering of Intensity Profiles</i>, MICCAI 2009."
+        )
+
+
+class MultimodalAppearanceWidget(ScriptedLoadableModuleWidget):
+    def setup(self) -> None:
+        from MultimodalAppearanceLib.Panel import Panel
+
+        super().setup()
+        self.panel = Panel(slicer.mrmlScene, Path(__file__).parent / "Resources")
+        for section in self.panel.sections:
+            self.layout.addWidget(section.widget)
+        self.layout.addStretch()
+
+    def cleanup(self) -> None:
+        for section in self.panel.sections:
+            section.cleanup()
+
+    def inspect(
+        self,
+        scan: slicer.vtkMRMLScalarVolumeNode,
+        segmentation: slicer.vtkMRMLSegmentationNode,
+        segmentId: str | None = None,
+    ) -> None:
+        """Come to the front and inspect a segment: by default, the one that is the chosen prior's structure."""
+        slicer.util.selectModule(self.moduleName)
+        self.panel.inspect.takeOver(scan, segmentation, segmentId)
+
+
+class MultimodalAppearanceTest(ScriptedLoadableModuleTest):
+    def test_workflow(self) -> None:
+        from MultimodalAppearanceLib.WorkflowTest import WorkflowTest
+
+        result = unittest.TextTestRunner().run(WorkflowTest("runWorkflow"))
+        self.assertTrue(result.wasSuccessful(), "\n".join(text for test, text in result.errors + result.failures))
+        self.delayDisplay(_("Test passed"))

@@ -1,0 +1,191 @@
+"""Where a segmentation looks wrong, and repairing it."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import qt
+import slicer
+from slicer.i18n import tr as _
+
+from appearance_models.imaging.segmentation import Segment
+from appearance_models.prior.inspection import Inspection
+from appearance_models.scene.review import Review
+from appearance_models.scene.state import OUTPUT, nodes_of
+from AppearanceModelsLib import views
+from AppearanceModelsLib.bindings import setChoices, setRows
+from AppearanceModelsLib.Section import Section
+from AppearanceModelsLib.SubjectsChooser import SEGMENT_EVENTS
+
+from .wording import regionRow, verdict
+
+_EDITS = (slicer.vtkSegmentation.SourceRepresentationModified, slicer.vtkMRMLTransformableNode.TransformModifiedEvent)
+
+
+class InspectSection(Section):
+    uiFile = "MultimodalAppearanceInspect.ui"
+
+    def __init__(self, resources: Path, review: Review, onShow: Callable[[], None]) -> None:
+        super().__init__(resources, review)
+        self.review, self._onShow = review, onShow
+        ui = self.ui
+        setChoices(ui.mapBox, [(_("How suspect it is"), "suspicion"), (_("How far out or in it is"), "distance")])
+        self.on(ui.outlineSelector, "currentNodeChanged(vtkMRMLNode*)", self._chooseOutline)
+        self.on(ui.segmentBox, "currentIndexChanged(int)", self._chooseSegment)
+        self.on(ui.scanSelector, "currentNodeChanged(vtkMRMLNode*)", self._chooseScan)
+        self.on(ui.mapBox, "currentIndexChanged(int)", self._chooseMap)
+        self.on(ui.regionsTable, "cellClicked(int,int)", lambda: self.goTo(ui.regionsTable.currentRow()))
+        self.on(ui.regionsTable, "itemSelectionChanged()", lambda: self.goTo(ui.regionsTable.currentRow()))
+        self.onClick(ui.inspectButton, self.inspect)
+        self.onClick(ui.previousButton, lambda: self.goTo(review.region - 1))
+        self.onClick(ui.nextButton, lambda: self.goTo(review.region + 1))
+        self.onClick(ui.refineRegionButton, lambda: self._refine(review.region))
+        self.onClick(ui.refineAllButton, lambda: self._refine(None))
+        self.onClick(ui.editButton, self._edit)
+        self.toolBar = qt.QToolBar(_("Inspection"))
+        self.toolBar.objectName = "MultimodalAppearanceToolBar"
+        self.againAction = self.toolBar.addAction(_("Inspect again"))
+        self.againAction.toolTip = _("Inspect the segment that you have edited.")
+        self.on(self.againAction, "triggered()", self._inspectAgain)
+        slicer.util.mainWindow().addToolBar(self.toolBar)
+
+    def cleanup(self) -> None:
+        super().cleanup()
+        slicer.util.mainWindow().removeToolBar(self.toolBar)
+        self.toolBar.deleteLater()
+
+    def refresh(self) -> None:
+        review, ui = self.review, self.ui
+        if not self.busy:
+            review.follow_scene()
+        ours = [node.GetID() for node in nodes_of(review.scene, "vtkMRMLModelNode") if node.GetAttribute(OUTPUT)]
+        ui.outlineSelector.sortFilterProxyModel().hiddenNodeIDs = ours
+        self._watchOutline()
+        ui.outlineSelector.setCurrentNode(review.outline)
+        ui.scanSelector.setCurrentNode(review.scan)
+        ui.scanSelector.enabled = ui.segmentBox.enabled = review.outline is not None
+        setChoices(ui.segmentBox, [(name, key) for key, name in review.segment_choices().items()])
+        ui.segmentBox.currentIndex = ui.segmentBox.findData(review.segment)
+        missing = self.require(
+            ui.inspectButton,
+            self.idle,
+            (review.priors.chosen, _("Choose a prior above.")),
+            (review.outline, _("Choose the segmentation to inspect.")),
+            (review.segment_ids, _("Choose the segment to inspect.")),
+            (review.scan, _("Choose the scan that the segmentation was drawn on.")),
+        )
+        self.feedback.hint(missing)
+        inspection = review.inspection
+        ui.inspectButton.text = _("Inspect again") if inspection else _("Inspect")
+        self.toolBar.visible = bool(inspection and review.stale and not missing)
+        ui.results.visible = inspection is not None
+        if inspection:
+            self._showResult(inspection)
+
+    def inspect(self) -> None:
+        review = self.review
+        self.run(review.inspecting(), self._keep, [review.outline, review.scan, review.priors.chosen])
+
+    def takeOver(
+        self, scan: slicer.vtkMRMLScalarVolumeNode, outline: slicer.vtkMRMLDisplayableNode, segmentId: str | None
+    ) -> None:
+        """Choose these, and inspect them at once if nothing else is missing."""
+        self.cancel()
+        self.ui.section.collapsed = False
+        self.act(lambda: (self.review.choose(outline, segmentId), self.review.choose_scan(scan)))
+        self.refreshNow()
+        self.ui.inspectButton.click()
+
+    def present(self) -> None:
+        """Take the views to a new result."""
+        self.cancel()
+        self.ui.section.collapsed = False
+        self.goTo(self.review.region)
+
+    def goTo(self, index: int) -> None:
+        """Show one region, or with -1 the whole outline."""
+        review, inspection = self.review, self.review.inspection
+        if inspection is None or review.scan is None:
+            return
+        self._onShow()
+        review.choose_map(review.map)
+        review.choose_region(index)
+        surface, direction = inspection.surface, None
+        point = inspection.regions[index].position if index >= 0 else surface.centre
+        if index >= 0:
+            direction = surface.normals[inspection.regions[index].vertices].sum(axis=0)
+            views.showChart(review.chart)
+        views.showScan(review.scan)
+        views.jumpSlices(point)
+        views.frame(surface.vertices, direction)
+
+    def _showResult(self, inspection: Inspection) -> None:
+        review, ui, count = self.review, self.ui, len(inspection.regions)
+        ui.verdictLabel.text = _("Edited since it was inspected.") if review.stale else verdict(inspection)
+        ui.mapBox.currentIndex = ui.mapBox.findData(review.map)
+        setRows(ui.regionsTable, [regionRow(inspection, index) for index in range(count)], review.region)
+        ui.regionsTable.visible = ui.previousButton.visible = ui.nextButton.visible = count > 0
+        self.require(ui.previousButton, (review.region > 0, _("This is the first region.")))
+        self.require(ui.nextButton, (review.region + 1 < count, _("This is the last region.")))
+        hasScan = (review.scan, _("Choose the scan that the segmentation was drawn on."))
+        self.require(ui.refineAllButton, self.idle, hasScan)
+        self.require(
+            ui.refineRegionButton,
+            self.idle,
+            hasScan,
+            (review.region >= 0, _("There is no suspect region.")),
+            (not review.stale, _("Inspect again first.")),
+        )
+        isSegmentation = review.outline.IsA("vtkMRMLSegmentationNode")
+        self.require(ui.editButton, (isSegmentation, _("Convert it to a segmentation first, in the Data module.")))
+
+    def _watchOutline(self) -> None:
+        self.watch(self.review.outline)
+        self.watch(self.review.outline, *SEGMENT_EVENTS)
+        self.removeObservers(self._onEdited)
+        for event in _EDITS if self.review.outline else ():
+            self.addObserver(self.review.outline, event, self._onEdited)
+
+    def _onEdited(self, *ignored: object) -> None:
+        if not self.review.scene.IsBatchProcessing():
+            self.cancel()
+            self.review.stale = True
+
+    def _chooseOutline(self) -> None:
+        self.cancel()
+        self.review.choose(self.ui.outlineSelector.currentNode())
+
+    def _chooseSegment(self) -> None:
+        self.cancel()
+        self.review.choose(self.review.outline, self.ui.segmentBox.itemData(self.ui.segmentBox.currentIndex))
+
+    def _chooseScan(self) -> None:
+        self.cancel()
+        if self.review.outline:
+            self.review.choose_scan(self.ui.scanSelector.currentNode())
+
+    def _chooseMap(self) -> None:
+        self.review.choose_map(self.ui.mapBox.itemData(self.ui.mapBox.currentIndex))
+
+    def _keep(self, inspection: Inspection) -> None:
+        self.review.keep(inspection)
+        self.present()
+
+    def _refine(self, region: int | None) -> None:
+        review = self.review
+        self.run(review.refining(region), self._keepRefined, [review.outline, review.scan, review.priors.chosen])
+
+    def _keepRefined(self, result: tuple[Segment, Inspection]) -> None:
+        self.review.keep_refined(*result)
+        self.present()
+        self.feedback.say(_("The refined outline is a new segment, shown here. The one before is unchanged."))
+
+    def _edit(self) -> None:
+        slicer.util.selectModule("SegmentEditor")
+        editor = slicer.util.getModuleWidget("SegmentEditor").editor
+        editor.setSegmentationNode(self.review.outline)
+        editor.setSourceVolumeNode(self.review.scan)
+        editor.setCurrentSegmentID(self.review.segment_ids[0])
+
+    def _inspectAgain(self) -> None:
+        slicer.util.selectModule("MultimodalAppearance")
+        self.inspect()

@@ -1,0 +1,148 @@
+"""A prior's modes on a surface and in plots, with live J and beta."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import qt
+import slicer
+from slicer.i18n import tr as _
+
+from appearance_models.prior.model import Prior
+from appearance_models.prior.settings import MAX_BETA
+from appearance_models.scene.priors import PRIORS
+from appearance_models.scene.tuning import MOST_PROBABLE, Tuning
+from AppearanceModelsLib import views
+from AppearanceModelsLib.bindings import setChoices, setRows
+from AppearanceModelsLib.Section import Section
+
+
+class TuneSection(Section):
+    uiFile = "MultimodalAppearanceTune.ui"
+
+    def __init__(self, resources: Path, tuning: Tuning, onShow: Callable[[], None]) -> None:
+        super().__init__(resources, tuning)
+        self.tuning, self.priors, self._onShow = tuning, tuning.priors, onShow
+        ui = self.ui
+        ui.betaSlider.maximum = MAX_BETA
+        plots = {
+            "modes": _("Profiles of the modes"),
+            "criterion": _("Criterion against K"),
+            "beta": _("Likelihood against beta"),
+            "j": _("Mode count against J"),
+            "point": _("Profile at the point"),
+        }
+        setChoices(ui.plotBox, [(text, key) for key, text in plots.items()])
+        self.bind(ui.plotBox, tuning, "plot")
+        self.bind(ui.unsmoothedBox, tuning, "unsmoothed")
+        self.on(ui.plotBox, "activated(int)", self._show)
+        self.on(ui.subjectBox, "currentIndexChanged(int)", self._chooseSubject)
+        self.on(ui.modeBox, "currentIndexChanged(int)", lambda: self._chooseMode(ui.modeBox.currentIndex - 1))
+        self.on(ui.modesTable, "itemSelectionChanged()", lambda: self._chooseMode(ui.modesTable.currentRow()))
+        self.on(ui.jSlider, "valueChanged(double)", lambda: self._tune(ui.autoBetaBox.checked))
+        self.on(ui.betaSlider, "valueChanged(double)", lambda: self._tune(False))
+        self.on(ui.autoBetaBox, "toggled(bool)", lambda: self._tune(ui.autoBetaBox.checked))
+        self.on(ui.showBox, "toggled(bool)", lambda: self.present() if ui.showBox.checked else tuning.hide())
+        self.on(ui.section, "contentsCollapsed(bool)", lambda: ui.section.collapsed or self.present())
+        self.onClick(ui.removeButton, self._removeSubject)
+        self.onClick(ui.pointButton, self._placePoint)
+
+    def refresh(self) -> None:
+        tuning, ui = self.tuning, self.ui
+        self.watch(self.priors.chosen)
+        ui.controls.visible = self.priors.chosen is not None
+        if self.priors.chosen is None:
+            self.feedback.hint(_("Choose or build a prior first."))
+            tuning.discard("model", "table")
+            return
+        prior, index = self.priors.prior, tuning.subject_index
+        self._showControls(prior, index)
+        self._showModes(prior)
+        self.watch(tuning.model, slicer.vtkMRMLModelNode.DisplayModifiedEvent)
+        self.watch(tuning.point, slicer.vtkMRMLMarkupsNode.PointModifiedEvent)
+        if tuning.visible:
+            tuning.update()
+
+    def present(self) -> None:
+        """Open the section, and take the views to the chosen surface."""
+        if self.priors.chosen is None:
+            return
+        self.ui.section.collapsed = False
+        self._show()
+        views.frame(self.priors.prior.surface(self.tuning.subject_index).vertices)
+        self._showScan()
+        if self.tuning.scan() is None and (task := self.tuning.loading_scan()):
+            self.run(task, lambda loaded: (self.tuning.keep_scan(*loaded), self._showScan()))
+
+    def _showControls(self, prior: Prior, index: int | None) -> None:
+        ui, beta = self.ui, prior.settings.beta
+        setChoices(ui.subjectBox, [(_("Reference shape"), ""), *((each.name, each.name) for each in prior.subjects)])
+        ui.subjectBox.currentIndex = 0 if index is None else index + 1
+        shown = prior.subjects if index is None else [prior.subjects[index]]
+        ui.jSlider.value = prior.settings.j
+        ui.betaSlider.value = float(np.mean([each.clustering.auto_beta for each in shown])) if beta is None else beta
+        ui.autoBetaBox.checked, ui.showBox.checked = beta is None, self.tuning.visible
+        self.require(
+            ui.removeButton,
+            self.idle,
+            (index is not None, _("Choose the subject to remove.")),
+            (len(prior.subjects) > 1, _("A prior needs at least one subject.")),
+        )
+
+    def _showModes(self, prior: Prior) -> None:
+        ui, index = self.ui, self.tuning.mode_index
+        choices = [(_("Probability of {mode}").format(mode=mode.name), mode.identity) for mode in prior.modes]
+        setChoices(ui.modeBox, [(_("Most probable mode"), MOST_PROBABLE), *choices])
+        ui.modeBox.currentIndex = 0 if index is None else index + 1
+        rows = [(mode.name, f"{mode.share:.0%}", _contributors(mode.subjects, prior)) for mode in prior.modes]
+        setRows(ui.modesTable, rows, -1 if index is None else index)
+        for row, mode in enumerate(prior.modes):
+            ui.modesTable.item(row, 0).setData(qt.Qt.DecorationRole, qt.QColor.fromRgbF(*mode.color))
+        own = sum(subject.clustering.mode_count for subject in prior.subjects)
+        self.feedback.hint(_("Modes: {count}, merged from {own}.").format(count=len(prior.modes), own=own))
+
+    def _show(self) -> None:
+        self._onShow()
+        self.tuning.show()
+        views.showChart(self.tuning.chart)
+
+    def _showScan(self) -> None:
+        """The surface is drawn on the slices only while they show its own scan."""
+        scan = self.tuning.scan()
+        if self.tuning.visible:
+            self.tuning.model.GetDisplayNode().SetVisibility2D(scan is not None)
+            if scan:
+                views.showScan(scan)
+                views.jumpSlices(self.priors.prior.surface(self.tuning.subject_index).centre)
+
+    def _chooseSubject(self) -> None:
+        self.tuning.subject = self.ui.subjectBox.itemData(self.ui.subjectBox.currentIndex)
+        self.present()
+
+    def _chooseMode(self, index: int) -> None:
+        self.tuning.mode = self.priors.prior.modes[index].identity if index >= 0 else MOST_PROBABLE
+        if not self.tuning.visible:
+            self.present()
+
+    def _tune(self, automaticBeta: bool) -> None:
+        self.priors.tune(self.ui.jSlider.value, None if automaticBeta else self.ui.betaSlider.value)
+        self.refreshNow()
+
+    def _removeSubject(self) -> None:
+        node = self.priors.chosen
+        self.run(self.priors.removing(self.tuning.subject), partial(self._replace, node), [node])
+
+    def _replace(self, node: slicer.vtkMRMLTextNode, prior: Prior) -> None:
+        PRIORS.put(node, prior)
+        self.present()
+
+    def _placePoint(self) -> None:
+        point = self.tuning.new_point()
+        self._show()
+        slicer.modules.markups.logic().SetActiveList(point)
+        slicer.modules.markups.logic().StartPlaceMode(False)
+
+
+def _contributors(names: tuple[str, ...], prior: Prior) -> str:
+    return _("all {count}").format(count=len(names)) if len(names) == len(prior.subjects) > 1 else ", ".join(names)

@@ -1,0 +1,35 @@
+"""An inspection in a clinician's words."""
+
+import numpy as np
+from slicer.i18n import tr as _
+
+from appearance_models.prior.inspection import Inspection
+
+
+def verdict(inspection: Inspection) -> str:
+    count = len(inspection.regions)
+    texts = {0: _("Nothing looks wrong."), 1: _("One region looks wrong.")}
+    found = texts.get(count, _("{count} regions look wrong.").format(count=count))
+    return _("{found} Score: {score:.2f} out of 1.").format(found=found, score=inspection.score)
+
+
+def regionRow(inspection: Inspection, index: int) -> tuple[str, ...]:
+    region = inspection.regions[index]
+    return (
+        str(index + 1),
+        _("too far out") if region.distance < 0 else _("too far in"),
+        _("{length} mm").format(length=_rounded(abs(region.distance))),
+        _("{area} mm²").format(area=_rounded(region.area)),
+        _place(region.position - inspection.surface.centre),
+    )
+
+
+def _rounded(value: float) -> str:
+    return np.format_float_positional(value, precision=2, fractional=False, trim="-")
+
+
+def _place(offset: np.ndarray) -> str:
+    """The patient's directions in which an LPS offset (3,) mainly points."""
+    sides = ((_("right"), _("left")), (_("anterior"), _("posterior")), (_("inferior"), _("superior")))
+    axes = [axis for axis in np.argsort(-abs(offset))[:2] if abs(offset[axis]) >= 0.5 * abs(offset).max()]
+    return ", ".join(sides[axis][int(offset[axis] > 0)] for axis in axes)

@@ -1,0 +1,38 @@
+"""Small PNG files of Slicer's window, for the manual."""
+
+import tempfile
+import time
+from pathlib import Path
+
+import ctk
+import qt
+import slicer
+from PIL import Image
+
+SCREENSHOTS = Path(__file__).resolve().parents[2] / "Resources" / "Screenshots"
+
+
+def arrange_window(width=1400, height=900, panel_width=470):
+    """Without the logo and the data probe, which would crowd the panel out."""
+    window = slicer.util.mainWindow()
+    slicer.util.setApplicationLogoVisible(False)
+    slicer.util.setDataProbeVisible(False)
+    slicer.util.setPythonConsoleVisible(False)
+    slicer.util.setStatusBarVisible(False)
+    window.showNormal()
+    window.resize(width, height)
+    window.resizeDocks([slicer.util.findChild(window, "PanelDockWidget")], [panel_width], qt.Qt.Horizontal)
+
+
+def photograph(name, widget=None, folder=SCREENSHOTS):
+    """Save a widget, by default the whole window, with 256 colours."""
+    for _ in range(10):
+        time.sleep(0.03)
+        slicer.app.processEvents()
+    slicer.util.forceRenderAllViews()
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        ctk.ctkWidgetsUtils.grabWidget(widget or slicer.util.mainWindow()).save(f"{scratch}/full.png")
+        with Image.open(f"{scratch}/full.png") as image:
+            small = image.convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=3, dither=Image.Dither.NONE)
+    small.save(folder / f"{name}.png", optimize=True)

@@ -1,0 +1,261 @@
+"""The MultimodalAppearance panel in the real application."""
+
+from unittest import mock
+
+import numpy as np
+import qt
+import slicer
+from MultimodalAppearanceLib.WorkflowTest import WorkflowTest
+
+from appearance_models.imaging.case import LoadedCase
+from appearance_models.prior.building import build_prior
+from appearance_models.prior.model import PRIOR_FORMAT
+from appearance_models.progress import finish
+from appearance_models.samples.files import write_cohort
+from appearance_models.samples.torso import sample_case, with_leak
+from appearance_models.scene import sample_data
+from appearance_models.scene.frames import flipped
+from AppearanceModelsLib.JobProcess import JobProcess
+
+
+class PriorTest(WorkflowTest):
+    built = None
+
+    def dropPrior(self):
+        if PriorTest.built is None:
+            PriorTest.built = finish(build_prior([sample_case(index, self.spacing) for index in range(4)], ["liver"]))
+        path = self.folder / "foie 肝.MPAM"
+        PRIOR_FORMAT.save(PriorTest.built, path)
+        node = slicer.util.loadNodeFromFile(str(path), slicer.app.coreIOManager().fileType(str(path)))
+        self.settle()
+        self.assertIs(self.panel.prior.ui.priorSelector.currentNode(), node)
+        return node
+
+    def choose(self, box, index):
+        box.currentIndex = index
+        box.activated(index)
+        self.settle()
+
+    def saveAs(self, button, path):
+        def answer():
+            dialog = slicer.app.activeModalWidget()
+            dialog.findChild(qt.QLineEdit, "fileNameEdit").text = str(path)
+            dialog.accept()
+
+        qt.QCoreApplication.setAttribute(qt.Qt.AA_DontUseNativeDialogs)
+        qt.QTimer.singleShot(500, answer)
+        self.click(button)
+
+
+class Whole(PriorTest):
+    def test_reload_and_test(self):
+        slicer.util.reloadScriptedModule("MultimodalAppearance")
+        slicer.selfTests["MultimodalAppearance"](msec=1)
+
+    def test_disabled_buttons_say_what_is_missing(self):
+        panel = self.panel
+        panel.build.ui.section.collapsed = False
+        self.settle()
+        buttons = {
+            panel.inspect.ui.inspectButton: "Choose a prior",
+            panel.triage.ui.rankButton: "Choose a prior",
+            panel.build.ui.buildButton: "Load scans",
+        }
+        for button, missing in buttons.items():
+            self.assertFalse(button.enabled)
+            self.assertIn(missing, button.toolTip)
+        sample_data.add_training_scans(slicer.mrmlScene, 1, 6.0)
+        self.settle()
+        self.assertIn("Tick the structure", panel.build.feedback.label.text)
+
+    def test_a_saved_scene_comes_back_with_results_and_live_sliders(self):
+        self.dropPrior()
+        tune, inspect = self.panel.tune, self.panel.inspect
+        tune.present()
+        self.settle()
+        tune.ui.jSlider.value, tune.ui.betaSlider.value = 0.37, 0.8
+        self.panel.build.settings.widgets["h"].value = 0.45
+        self.inspectLeak()
+        before = (tune.ui.modesTable.rowCount, inspect.ui.verdictLabel.text, inspect.ui.regionsTable.rowCount)
+        self.reopenScene()
+        after = (tune.ui.modesTable.rowCount, inspect.ui.verdictLabel.text, inspect.ui.regionsTable.rowCount)
+        self.assertEqual(after, before)
+        self.assertTrue(inspect.ui.results.visible and inspect.review.model.GetDisplayVisibility())
+        self.assertEqual((tune.ui.jSlider.value, tune.ui.betaSlider.value), (0.37, 0.8))
+        self.assertEqual(self.panel.build.settings.widgets["h"].value, 0.45)
+        self.complete(inspect, inspect.ui.inspectButton)
+        self.click(tune.ui.showBox)
+        self.tunePrior()
+
+    def test_a_damaged_file_is_refused_by_name(self):
+        (self.folder / "broken.mpam").write_bytes(b"not a prior")
+        messages = slicer.vtkMRMLMessageCollection()
+        properties = {"fileName": str(self.folder / "broken.mpam")}
+        self.assertFalse(slicer.app.coreIOManager().loadNodes("AppearanceModel", properties, None, messages))
+        self.assertIn("broken.mpam: is damaged", messages.GetAllMessagesAsString())
+
+    def test_sample_data_offers_the_synthetic_scans(self):
+        slicer.util.selectModule("SampleData")
+        for name in ("Synthetic training set", "Synthetic scan", "Synthetic scan with a leak"):
+            self.click(slicer.util.findChild(slicer.util.mainWindow(), f"{name}PushButton"))
+        self.assertEqual(len(slicer.util.getNodesByClass("vtkMRMLScalarVolumeNode")), sample_data.TRAINING_COUNT + 2)
+
+
+class Interruptions(PriorTest):
+    def startBuilding(self):
+        build = self.panel.build
+        sample_data.add_training_scans(slicer.mrmlScene, 3, self.spacing)
+        self.tickLiver()
+        self.click(build.ui.buildButton)
+        self.waitUntil(lambda: "Starting" not in build.feedback.message)
+        return build.process.job.folder
+
+    def assertNothingIsLeft(self, folder):
+        self.waitUntil(lambda: not JobProcess.alive, 60)
+        self.assertFalse(folder.exists())
+        self.assertIsNone(self.panel.prior.priors.chosen)
+
+    def test_cancel(self):
+        folder = self.startBuilding()
+        self.click(self.panel.build.feedback.cancelButton)
+        self.assertTrue(self.panel.build.ui.buildButton.enabled)
+        self.assertNothingIsLeft(folder)
+
+    def test_closing_the_scene(self):
+        folder = self.startBuilding()
+        slicer.mrmlScene.Clear()
+        self.assertNothingIsLeft(folder)
+
+    def test_deleting_an_input(self):
+        self.dropPrior()
+        scan, _ = sample_data.add_scan_with_leak(slicer.mrmlScene, self.spacing)
+        self.click(self.panel.inspect.ui.inspectButton)
+        slicer.mrmlScene.RemoveNode(scan)
+        self.waitUntil(lambda: not JobProcess.alive, 60)
+        self.assertIn("was deleted", self.panel.inspect.feedback.message)
+        self.assertIsNone(self.panel.inspect.review.inspection)
+
+    def test_deleting_everything_one_by_one(self):
+        self.dropPrior()
+        self.panel.tune.present()
+        self.inspectLeak()
+        for kind in ("Model", "PlotChart", "Table", "ScalarVolume", "Segmentation", "Text"):
+            for node in slicer.util.getNodesByClass(f"vtkMRML{kind}Node"):
+                if not node.GetHideFromEditors():
+                    slicer.mrmlScene.RemoveNode(node)
+            self.settle()
+        self.assertFalse(self.panel.inspect.ui.results.visible)
+
+    def test_a_worker_that_cannot_start(self):
+        self.dropPrior()
+        sample_data.add_scan_with_leak(slicer.mrmlScene, self.spacing)
+        with mock.patch("shutil.which", return_value=str(self.folder / "missing")):
+            self.click(self.panel.inspect.ui.inspectButton)
+        self.waitUntil(lambda: not self.panel.inspect.busy, 60)
+        self.assertTrue(self.panel.inspect.feedback.isWarning and self.takeLoggedErrors())
+
+
+class Researcher(PriorTest):
+    def test_a_folder_then_fewer_and_more_subjects_then_another_k(self):
+        build, tune = self.panel.build, self.panel.tune
+        write_cohort([sample_case(index, 4.0) for index in range(2)], self.folder)
+        build.ui.section.collapsed = False
+        self.click(build.subjects.ui.folderButton)
+        build.subjects.ui.folderEdit.currentPath = str(self.folder)
+        self.tickLiver()
+        self.complete(build, build.ui.buildButton)
+        self.choose(tune.ui.subjectBox, 2)
+        self.complete(tune)
+        self.assertEqual(tune.tuning.scan().GetName(), "synthetic-01")
+        self.complete(tune, tune.ui.removeButton)
+        self.assertEqual(tune.ui.subjectBox.count, 2)
+        self.complete(build, build.ui.addButton)
+        self.assertEqual(tune.ui.subjectBox.count, 3)
+        build.settings.widgets["modes"].value = 5
+        self.complete(build, build.ui.reclusterButton)
+        self.saveAs(self.panel.prior.ui.saveButton, self.folder / "saved")
+        saved = PRIOR_FORMAT.load(self.folder / "saved.mpam")
+        self.assertEqual([subject.clustering.mode_count for subject in saved.subjects], [5, 5])
+
+    def test_maps_plots_and_the_point(self):
+        self.dropPrior()
+        tune, titles = self.panel.tune, set()
+        tune.present()
+        self.click(tune.ui.pointButton)
+        tune.tuning.point.AddControlPoint(flipped(PriorTest.built.reference.vertices[0]))
+        for index in range(tune.ui.plotBox.count):
+            self.choose(tune.ui.plotBox, index)
+            titles.add(tune.tuning.chart.GetTitle())
+        self.assertEqual(len(titles), 5)
+        tune.ui.modesTable.selectRow(1)
+        self.settle()
+        self.assertEqual(tune.ui.modeBox.currentIndex, 2)
+        self.click(tune.ui.unsmoothedBox)
+        shown = slicer.util.arrayFromModelPointData(tune.tuning.model, "Probability")
+        np.testing.assert_allclose(shown, PriorTest.built.probabilities(smoothed=False)[:, 1])
+
+
+class Clinician(PriorTest):
+    def assertSlicesAreAt(self, region):
+        offset = slicer.app.layoutManager().sliceWidget("Red").mrmlSliceNode().GetSliceToRAS().GetElement(2, 3)
+        self.assertAlmostEqual(offset, region.position[2], delta=0.01)
+
+    def test_regions_then_an_edit_then_one_click(self):
+        self.dropPrior()
+        self.inspectLeak()
+        inspect, review = self.panel.inspect, self.panel.inspect.review
+        self.assertSlicesAreAt(review.inspection.regions[0])
+        self.click(inspect.ui.editButton)
+        self.assertFalse(inspect.toolBar.visible)
+        mask = slicer.util.arrayFromSegmentBinaryLabelmap(review.outline, review.segment, review.scan)
+        mask[: int(np.median(np.nonzero(mask)[0])) - 5] = 0
+        score = review.inspection.score
+        slicer.util.updateSegmentBinaryLabelmapFromArray(mask, review.outline, review.segment, review.scan)
+        self.settle()
+        self.assertTrue(inspect.toolBar.visible)
+        self.complete(inspect, inspect.toolBar.widgetForAction(inspect.againAction))
+        self.assertLess(review.inspection.score, score)
+        self.assertFalse(inspect.toolBar.visible)
+        for button, index in ((inspect.ui.nextButton, 1), (inspect.ui.previousButton, 0)):
+            self.click(button)
+            self.assertEqual(inspect.ui.regionsTable.currentRow(), index)
+            self.assertSlicesAreAt(review.inspection.regions[index])
+        self.choose(inspect.ui.mapBox, 1)
+        self.assertEqual(review.model.GetDisplayNode().GetActiveScalarName(), "distance")
+        self.complete(inspect, inspect.ui.refineAllButton)
+
+    def test_another_module_hands_a_segmentation_over(self):
+        self.dropPrior()
+        scan, segmentation = sample_data.add_scan_with_leak(slicer.mrmlScene, self.spacing)
+        sample_data.add_training_scans(slicer.mrmlScene, 1, 6.0)
+        slicer.util.selectModule("Data")
+        slicer.util.getModuleWidget("MultimodalAppearance").inspect(scan, segmentation)
+        self.complete(self.panel.inspect)
+        self.assertEqual(slicer.util.selectedModule(), "MultimodalAppearance")
+        self.assertIs(self.panel.inspect.review.outline, segmentation)
+        self.assertTrue(self.panel.inspect.review.inspection.regions)
+
+    def test_a_blank_scan_gives_a_message_and_no_result(self):
+        self.dropPrior()
+        scan, _ = sample_data.add_scan_with_leak(slicer.mrmlScene, self.spacing)
+        slicer.util.arrayFromVolume(scan)[:] = 0
+        self.click(self.panel.inspect.ui.inspectButton)
+        self.waitUntil(lambda: not self.panel.inspect.busy)
+        self.assertIn("Not found", self.panel.inspect.feedback.message)
+        self.assertIsNone(self.panel.inspect.review.model)
+
+    def test_stepping_through_ranked_cases(self):
+        self.dropPrior()
+        scan, segmentation = sample_case(21, self.spacing).load()
+        write_cohort([sample_case(20, self.spacing), LoadedCase("=leaky", scan, with_leak(segmentation))], self.folder)
+        triage = self.panel.triage
+        triage.ui.folderEdit.currentPath = str(self.folder)
+        self.complete(triage, triage.ui.rankButton)
+        for name in ("=leaky", "synthetic-20"):
+            self.complete(triage, triage.ui.nextButton)
+            self.assertEqual(
+                [node.GetName() for node in slicer.util.getNodesByClass("vtkMRMLScalarVolumeNode")], [name]
+            )
+            self.assertIsNotNone(self.panel.inspect.review.inspection)
+        self.saveAs(triage.ui.reportButton, self.folder / "report")
+        self.assertIn("leaky", (self.folder / "report.html").read_text(encoding="utf-8"))

@@ -1,0 +1,186 @@
+"""What the actions of the MultimodalAppearance panel do, on real MRML."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import slicer
+
+from appearance_models.prior.building import build_prior
+from appearance_models.prior.model import PRIOR_FORMAT
+from appearance_models.progress import finish
+from appearance_models.samples.files import write_cohort
+from appearance_models.scene import sample_data
+from appearance_models.scene.frames import flipped
+from appearance_models.scene.inputs import read_scan, read_segment
+from appearance_models.scene.model_files import open_model
+from appearance_models.scene.outputs import add_scan
+from appearance_models.scene.priors import PRIORS, Priors
+from appearance_models.scene.review import Review
+from appearance_models.scene.state import nodes_of
+from appearance_models.scene.tuning import Tuning
+from appearance_models.scene.worklist import Worklist
+from scene.mrml import reopened
+
+SPACING = 4.0
+
+
+@pytest.fixture(scope="module")
+def liver_prior(small_cases):
+    return finish(build_prior(small_cases[:3], ["liver"]))
+
+
+@pytest.fixture
+def priors(scene, liver_prior):
+    priors = Priors(scene)
+    priors.keep(liver_prior)
+    return priors
+
+
+@pytest.fixture
+def tuning(priors):
+    tuning = Tuning(priors)
+    tuning.show()
+    return tuning
+
+
+@pytest.fixture
+def review(priors):
+    sample_data.add_scan_with_leak(priors.scene, SPACING)
+    review = Review(priors)
+    review.follow_scene()
+    review.keep(finish(review.inspecting()()))
+    return review
+
+
+def legend(model):
+    table = model.GetDisplayNode().GetColorNode()
+    return {table.GetColorName(i): table.GetLookupTable().GetTableValue(i) for i in range(table.GetNumberOfColors())}
+
+
+def plotted(chart, index):
+    series = chart.GetNthPlotSeriesNode(index % chart.GetNumberOfPlotSeriesNodes())
+    names = (series.GetXColumnName(), series.GetYColumnName())
+    return [slicer.util.arrayFromTableColumn(series.GetTableNode(), name) for name in names]
+
+
+def test_loaded_subjects_give_the_prior_that_python_gives(scene, liver_prior):
+    priors = Priors(scene)
+    sample_data.add_training_scans(scene, 3, SPACING)
+    priors.subjects.ticked = ["Liver"]
+    priors.subjects.use(priors.subjects.rows()[2].outline, False)
+    priors.keep(finish(priors.building()()))
+    priors.subjects.use(priors.subjects.rows()[2].outline, True)
+    assert priors.newcomers() == ["synthetic-02"]
+    PRIORS.put(priors.chosen, finish(priors.adding()()))
+    for ours, theirs in zip(priors.prior.subjects, liver_prior.subjects, strict=True):
+        assert ours.sampling.features == pytest.approx(theirs.sampling.features, abs=0.1, nan_ok=True)
+
+
+def test_a_saved_prior_has_the_sliders_values(scene, priors, tmp_path):
+    priors.tune(0.3, 1.2)
+    priors.save(tmp_path / "liver.MPAM")
+    assert PRIOR_FORMAT.load(tmp_path / "liver.MPAM").settings == replace(priors.settings, j=0.3, beta=1.2)
+    assert open_model(scene, tmp_path / "liver.MPAM") is priors.chosen
+    assert len(PRIORS.nodes(scene)) == 2
+
+
+def test_colours_stay_while_j_falls(tuning):
+    legends = []
+    for j in (1.0, 0.5, 0.0):
+        tuning.priors.tune(j, None)
+        tuning.update()
+        legends.append(legend(tuning.model))
+        assert tuning.table.GetNumberOfRows() == len(legends[-1]) == len(tuning.priors.prior.modes)
+    assert legends[2].items() <= legends[1].items() < legends[0].items()
+
+
+def test_a_subjects_probability_lies_on_its_own_scan(scene, tuning, liver_prior):
+    scans = sample_data.add_training_scans(scene, 3, SPACING)
+    assert tuning.scan() in scans
+    tuning.subject, tuning.mode = "synthetic-01", liver_prior.modes[1].identity
+    tuning.update()
+    assert tuning.scan() is scans[1]
+    assert slicer.util.arrayFromModelPoints(tuning.model) == pytest.approx(flipped(liver_prior.surface(1).vertices))
+    assert np.array_equal(
+        slicer.util.arrayFromModelPointData(tuning.model, "Probability"), liver_prior.probabilities(1)[:, 1]
+    )
+
+
+def test_plots_mark_the_present_values(tuning, liver_prior):
+    tuning.subject, clustering = "synthetic-00", liver_prior.subjects[0].clustering
+    tuning.priors.tune(0.4, 0.7)
+    for tuning.plot, marked in (("j", 0.4), ("beta", 0.7), ("criterion", clustering.mode_count)):
+        tuning.update()
+        assert plotted(tuning.chart, -1)[0][0] == pytest.approx(marked)
+
+
+def test_the_point_plots_the_profile_under_it(tuning, liver_prior):
+    subject = liver_prior.subjects[2]
+    vertex = np.flatnonzero(np.isfinite(subject.sampling.features).all(axis=1))[100]
+    tuning.subject = subject.name
+    tuning.new_point().AddControlPoint(flipped(subject.surface.vertices[vertex]))
+    tuning.update()
+    assert plotted(tuning.chart, -1)[1][: len(liver_prior.offsets)] == pytest.approx(subject.sampling.features[vertex])
+
+
+def test_a_reopened_scene_has_its_results_and_live_sliders(scene, tuning, review, tmp_path):
+    tuning.priors.tune(0.35, 0.6)
+    priors = Priors(reopened(scene, tmp_path))
+    again, tuning = Review(priors), Tuning(priors)
+    again.follow_scene()
+    assert (priors.prior.settings.j, priors.prior.settings.beta) == (0.35, 0.6)
+    assert np.array_equal(again.inspection.suspicion, review.inspection.suspicion)
+    priors.tune(1.0, None)
+    tuning.update()
+    assert len(legend(tuning.model)) == len(priors.prior.identities)
+
+
+def test_the_leak_is_shown_on_the_map_and_in_the_plot(review):
+    worst = review.inspection.regions[0]
+    assert review.segment_choices()[review.segment] == "liver"
+    assert slicer.util.arrayFromModelPointData(review.model, "distance")[worst.vertices].mean() > SPACING
+    assert plotted(review.chart, -1)[1][0] == pytest.approx(worst.profile[0])
+
+
+def test_refining_never_changes_an_existing_segment(review):
+    grid, earlier = read_scan(review.scan).grid, []
+    for region in (0, None):
+        earlier.append((review.outline, review.segment_ids, read_segment(review.outline, review.segment_ids, grid)))
+        review.keep_refined(*finish(review.refining(region)()))
+    for node, ids, segment in earlier:
+        assert np.array_equal(read_segment(node, ids, grid).on(grid), segment.on(grid))
+    assert review.outline.GetSegmentation().GetNumberOfSegments() == 2
+    assert earlier[1][2].volume < earlier[0][2].volume
+
+
+def test_a_label_map_is_inspected_like_its_segmentation(scene, review):
+    grid, score = read_scan(review.scan).grid, review.inspection.score
+    segment = read_segment(review.outline, review.segment_ids, grid)
+    review.choose(
+        add_scan(
+            scene, replace(segment.mask, array=segment.mask.array * np.uint8(9)), "map", "vtkMRMLLabelMapVolumeNode"
+        )
+    )
+    assert finish(review.inspecting()()).score == pytest.approx(score)
+
+
+def test_a_result_goes_with_its_segment(scene, review):
+    review.outline.RemoveSegment(review.segment)
+    review.follow_scene()
+    assert review.inspection is review.model is None
+
+
+def test_stepping_through_cases_keeps_those_that_were_edited(scene, priors, small_cases, tmp_path):
+    write_cohort(small_cases[3:], tmp_path)
+    worklist = Worklist(Review(priors))
+    worklist.folder = str(tmp_path)
+    worklist.keep(finish(worklist.ranking()()))
+    for position in range(3):
+        worklist.keep_case(position, *finish(worklist.opening(position)()))
+        assert worklist.review.inspection.score == pytest.approx(worklist.triage.findings[position].score)
+        if position == 1:
+            voxels = slicer.util.arrayFromSegmentInternalBinaryLabelmap(worklist.segmentation, worklist.review.segment)
+            voxels[len(voxels) // 2] = 0
+    names = [node.GetName() for node in nodes_of(scene, "vtkMRMLScalarVolumeNode")]
+    assert names == [finding.name for finding in worklist.triage.findings[1:]]
