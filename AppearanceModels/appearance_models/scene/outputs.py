@@ -19,10 +19,14 @@ def add_scan(
     scene: slicer.vtkMRMLScene, volume: Volume, name: str, node_class: str = "vtkMRMLScalarVolumeNode"
 ) -> slicer.vtkMRMLScalarVolumeNode:
     node = scene.AddNewNodeByClass(node_class, scene.GenerateUniqueName(name))
+    write_voxels(node, volume)
+    return node
+
+
+def write_voxels(node: slicer.vtkMRMLScalarVolumeNode, volume: Volume) -> None:
     node.SetIJKToRASMatrix(ijk_to_ras(volume.grid))
     node.SetAndObserveImageData(vtk_image(volume.array))
     node.CreateDefaultDisplayNodes()
-    return node
 
 
 def add_segmentation(
