@@ -22,7 +22,8 @@ MAY_IMPORT = {
     "aam": {"imaging", "parts", "prior"},
     "api": LOGIC,
     "scene": LOGIC | {"api"},
-    "cli": LOGIC,
+    "demo": LOGIC,
+    "cli": LOGIC | {"demo"},
     "__init__": LOGIC | {"api"},
     "__main__": {"cli"},
 }
@@ -47,7 +48,7 @@ def test_imports_point_one_way():
         layer = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
         for top, *inner in imported_names(path):
             if top == PACKAGE.name:
-                allowed = inner[0] in MAY_IMPORT.get(layer, set()) | FOUNDATIONS | {layer}
+                allowed = inner[0] in MAY_IMPORT.get(layer, set()) | FOUNDATIONS | {layer, "__version__"}
             else:
                 allowed = top in SHIPPED | EXTRAS.get(layer, set())
             if not allowed:

@@ -18,7 +18,7 @@ def replacing(path: Path) -> Iterator[Path]:
     What an earlier writer of `path` left, because it was killed, is removed.
     """
     prefix = f".partial-{hashlib.sha256(os.fsencode(path.name)).hexdigest()[:12]}-"
-    try:
+    with writing_to(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         for leftover in path.parent.glob(f"{prefix}*"):
             shutil.rmtree(leftover, ignore_errors=True)
@@ -26,6 +26,13 @@ def replacing(path: Path) -> Iterator[Path]:
             scratch = Path(folder) / path.name
             yield scratch
             scratch.replace(path)
+
+
+@contextmanager
+def writing_to(path: Path) -> Iterator[None]:
+    """Turn the system's refusals into an `InputError` that names `path`."""
+    try:
+        yield
     except OSError as error:
         raise InputError(
             f"{path}: cannot be written ({error.strerror}). Free some space or choose another place."

@@ -17,15 +17,17 @@ def add_output(parser: argparse.ArgumentParser, metavar: str, help: str) -> None
     parser.add_argument("-o", "--output", type=Path, required=True, metavar=metavar, help=help)
 
 
-def add_settings(parser: argparse.ArgumentParser, kind: type[Settings], names: Sequence[str] = ()) -> None:
-    """One option for each of the named settings, by default all."""
+def add_settings(
+    parser: argparse.ArgumentParser, kind: type[Settings], names: Sequence[str] = (), default: str = ""
+) -> None:
+    """One option for each of the named settings, by default all. `default` replaces the declared ones in the help."""
     group = parser.add_argument_group("settings")
     for declaration in kind.declarations().values():
         if declaration.name in names or not names:
             group.add_argument(
                 f"--{declaration.name.replace('_', '-')}",
                 default=argparse.SUPPRESS,
-                help=_help(declaration).replace("%", "%%"),
+                help=_help(declaration, default).replace("%", "%%"),
                 **_parsing(declaration),
             )
 
@@ -70,7 +72,7 @@ def _parsing(declaration: Declaration) -> dict[str, Any]:
     return {"type": value, "metavar": "N" if declaration.kind is int else "X"}
 
 
-def _help(declaration: Declaration) -> str:
+def _help(declaration: Declaration, default: object) -> str:
     limits = "{:g} to {:g}; ".format(*declaration.limits) if declaration.limits else ""
-    default = "auto" if declaration.default is None else declaration.default
+    default = default or ("auto" if declaration.default is None else declaration.default)
     return f"{declaration.help.rstrip('.')} ({limits}default: {default})"

@@ -12,7 +12,7 @@ _THRESHOLDS = [tenths / 10 for tenths in range(11)]
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    add_settings(parser, PriorSettings, ["j", "beta"])
+    add_settings(parser, PriorSettings, ["j", "beta"], default="the file's own")
 
 
 def describe(path: Path, arguments: Namespace) -> Summary:

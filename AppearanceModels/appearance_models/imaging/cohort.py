@@ -11,7 +11,7 @@ from pathlib import Path
 from ..errors import InputError, listing
 from .cohort_list import read_entries, read_labels
 from .dicom import series_in
-from .file_names import MESHES, SLICER_SEGMENTATION, VOLUMES, stem_of, suffix_of, visible_entries
+from .file_names import MESHES, SLICER_SEGMENTATION, VOLUMES, file_name, stem_of, suffix_of, visible_entries
 from .reading import read_scan, read_segmentation
 from .segmentation import Label, Segmentation
 from .volume import Volume
@@ -149,7 +149,7 @@ def _case_names(rows: Sequence[tuple[str, Path]]) -> list[str]:
     names = [name or _name(image) for name, image in rows]
     if len(set(names)) < len(names):
         names = [name or f"{image.parent.name}_{_name(image)}" for name, image in rows]
-    return [re.sub(r"^\.|[/\\:\x00-\x1f]", "_", name) for name in names]
+    return [file_name(name) for name in names]
 
 
 def _listed(path: Path, cell: str) -> Path:

@@ -68,7 +68,7 @@ def read_labels(path: Path) -> dict[int, Label]:
 def _rows(text: str, delimiter: str) -> dict[int, list[str]]:
     """The cells by line number."""
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
-    return {reader.line_num: [cell.strip() for cell in row] for row in reader}
+    return {reader.line_num: [cell.strip() for cell in row] for row in reader}  # noqa: B035
 
 
 def _columns(row: list[str]) -> dict[str, int]:

@@ -1,11 +1,13 @@
 """What a file's name says about its content."""
 
 import os
+import re
 from pathlib import Path
 
 SLICER_SEGMENTATION = ".seg.nrrd"
 NIFTI = (".nii", ".nii.gz")
 VOLUMES = (SLICER_SEGMENTATION, ".seg.nhdr", ".nrrd", ".nhdr", *NIFTI, ".mha", ".mhd")
+WRITABLE = (SLICER_SEGMENTATION, ".nrrd", *NIFTI, ".mha")
 MESHES = (".vtk", ".vtp", ".stl", ".ply", ".obj")
 
 
@@ -19,6 +21,11 @@ def stem_of(path: Path) -> str:
     if os.path.isdir(path):  # noqa: PTH112  Path.is_dir raises for impossible names.
         return path.resolve().name
     return path.name[: len(path.name) - len(suffix_of(path))]
+
+
+def file_name(text: str) -> str:
+    """Users' text as a visible file name that stays in its folder."""
+    return re.sub(r"^\.|[/\\:\x00-\x1f]", "_", text)
 
 
 def visible_entries(folder: Path) -> list[Path]:

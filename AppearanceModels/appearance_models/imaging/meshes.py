@@ -1,6 +1,7 @@
 """Surface models on their way in: from files under Slicer's coordinate rules, and from there to segments."""
 
 import re
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +16,7 @@ from vtkmodules.vtkIOXML import vtkXMLPolyDataReader
 from ..errors import InputError
 from .affine import LPS_RAS
 from .cleaning import check_points_on_scan
-from .file_names import stem_of, suffix_of
+from .file_names import suffix_of
 from .grid import Grid
 from .limits import MAX_MESH_BYTES, MAX_VERTICES, check_voxel_count
 from .segmentation import Label, Segmentation, distinct_color
@@ -70,10 +71,9 @@ def segmentation_from_surface(surface: Surface, label: Label, source: str, scan:
     return Segmentation((segment_of(surface, grid, label),), scan)
 
 
-def read_model_segmentation(path: Path, labels: list[Label], scan: Grid | None) -> Segmentation:
-    """One segment, with the cohort's label if it has only one, or else named after the file."""
-    label = labels[0] if len(labels) == 1 else Label(stem_of(path), 1, distinct_color(1))
-    return segmentation_from_surface(read_surface(path), label, str(path), scan)
+def sole_label(labels: Mapping[int, Label] | None) -> Label:
+    """A model has no label of its own. It takes its cohort's if there is only one, and else is called ``1``."""
+    return next(iter(labels.values())) if labels and len(labels) == 1 else Label("1", 1, distinct_color(1))
 
 
 def _read_mesh(path: Path) -> vtkPolyData | None:

@@ -47,9 +47,10 @@ def read_segmentation(path: Path, labels: Mapping[int, Label] | None = None, sca
         raise InputError(f"{path}: is a folder. Choose a .seg.nrrd, a label map or a surface model.")
     with _reading(path):
         if suffix_of(path) in MESHES:
-            from .meshes import read_model_segmentation  # Only surface models wait for VTK to load.
+            from . import meshes  # Only surface models wait for VTK to load.
 
-            return read_model_segmentation(path, list((labels or {}).values()), scan)
+            surface = meshes.read_surface(path)
+            return meshes.segmentation_from_surface(surface, meshes.sole_label(labels), str(path), scan)
         if suffix_of(path) in NIFTI:
             segmentation = clean_label_map(read_nifti(path), str(path), labels)
         else:

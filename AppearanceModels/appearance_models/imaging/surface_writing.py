@@ -6,20 +6,26 @@ from pathlib import Path
 import numpy as np
 from vtkmodules.util.numpy_support import numpy_to_vtk
 from vtkmodules.vtkCommonCore import vtkStringArray
+from vtkmodules.vtkCommonDataModel import vtkPolyData
 from vtkmodules.vtkIOXML import vtkXMLPolyDataWriter
 
 from ..atomic import replacing
 from .surface import Surface
 
 
-def write_surface(surface: Surface, maps: Mapping[str, np.ndarray], path: Path) -> None:
-    """A ``.vtp`` file in LPS, with named values (V,) on its vertices. The first map is the active one."""
-    polydata, space, writer = surface.to_polydata(), vtkStringArray(), vtkXMLPolyDataWriter()
+def with_maps(polydata: vtkPolyData, maps: Mapping[str, np.ndarray]) -> vtkPolyData:
+    """Add named values (V,) to the points. The first map is the active one."""
     for name, values in maps.items():
         array = numpy_to_vtk(values.astype(np.float32), deep=True)
         array.SetName(name)
         polydata.GetPointData().AddArray(array)
     polydata.GetPointData().SetActiveScalars(next(iter(maps), ""))
+    return polydata
+
+
+def write_surface(surface: Surface, maps: Mapping[str, np.ndarray], path: Path) -> None:
+    """A ``.vtp`` file in LPS, with named values (V,) on its vertices. The first map is the active one."""
+    polydata, space, writer = with_maps(surface.to_polydata(), maps), vtkStringArray(), vtkXMLPolyDataWriter()
     space.SetName("SPACE")
     space.InsertNextValue("LPS")
     polydata.GetFieldData().AddArray(space)

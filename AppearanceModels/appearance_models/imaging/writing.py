@@ -7,14 +7,12 @@ import SimpleITK as sitk
 
 from ..atomic import replacing
 from ..errors import InputError
-from .file_names import NIFTI, SLICER_SEGMENTATION, suffix_of
+from .file_names import NIFTI, SLICER_SEGMENTATION, WRITABLE, suffix_of
 from .nifti import write_nifti
 from .seg_nrrd import encode_segments
 from .segmentation import Segmentation
 from .sitk_images import to_image
 from .volume import Volume
-
-WRITABLE = (SLICER_SEGMENTATION, ".nrrd", *NIFTI, ".mha")
 
 
 def check_writable(path: Path) -> None:

@@ -1,0 +1,166 @@
+"""The Python interface. SimpleITK images and VTK models go in and come out, all in LPS millimetres.
+
+Wherever an image is taken, the path of a file is too. Bad input raises `InputError`.
+"""
+
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import SimpleITK as sitk
+from vtkmodules.util.numpy_support import numpy_to_vtk
+from vtkmodules.vtkCommonCore import vtkPoints
+from vtkmodules.vtkCommonDataModel import vtkCellArray, vtkPolyData
+
+from .aam import segmenting, training
+from .aam.export import Measurement, measurements
+from .aam.model import MODEL_FORMAT, AppearanceModel
+from .aam.settings import SegmentSettings, TrainingSettings
+from .imaging.objects import Cohort, Image, Labels, cases_from, scan_from, segmentation_from
+from .imaging.seg_nrrd import encode_segments
+from .imaging.segmentation import Segmentation
+from .imaging.sitk_images import to_image
+from .imaging.surface_writing import with_maps
+from .imaging.writing import write_segmentation
+from .prior import building, inspection, refinement
+from .prior.model import PRIOR_FORMAT, Prior
+from .prior.profiles import Feature
+from .prior.regions import Region
+from .prior.settings import PriorSettings
+from .progress import Progress, finish
+from .samples.torso import SPACING, sample_case, with_leak
+
+Reporter = Callable[[Progress], object]
+
+
+@dataclass(frozen=True, eq=False)
+class Segmented:
+    """`labels` lies on the scan's grid and carries the names and colours. `probabilities` are cropped, by name."""
+
+    labels: sitk.Image
+    confidence: float
+    structures: tuple[Measurement, ...]
+    probabilities: dict[str, sitk.Image]
+
+
+@dataclass(frozen=True, eq=False)
+class Inspected:
+    """`surface` has the point arrays ``Suspicion`` (0 to 1) and ``Distance`` (mm outward to the probable boundary).
+
+    `score` runs from 0 to 1, and higher is better. `regions` come worst first.
+    """
+
+    score: float
+    regions: tuple[Region, ...]
+    surface: vtkPolyData
+
+
+def train(
+    cohort: Cohort,
+    labels: str | Sequence[str] = (),
+    settings: TrainingSettings | None = None,
+    *,
+    names: Mapping[int, str] | None = None,
+    executor: Executor | None = None,
+    progress: Reporter | None = None,
+) -> AppearanceModel:
+    """Learn to segment the structures in `labels`, by default all.
+
+    `cohort` is a path, or pairs of a scan and its segmentation, in whose label maps `names` name the values.
+    """
+    return finish(training.train(cases_from(cohort, names), _listed(labels), settings, executor), progress)
+
+
+def segment(model: AppearanceModel, image: Image, settings: SegmentSettings | None = None) -> Segmented:
+    """Raises `NotFoundError` if the structures are not in the scan."""
+    result = finish(segmenting.segment(model, scan_from(image), settings))
+    maps = zip(model.labels, result.probabilities, strict=True)
+    probabilities = {label.name: to_image(volume) for label, volume in maps if volume.array.size}
+    return Segmented(encode_segments(result.segmentation), result.confidence, measurements(result), probabilities)
+
+
+def locate(model: AppearanceModel, image: Image) -> vtkPolyData:
+    """The parts that are seen, with the point arrays ``Part`` (from 1) and ``Score``. Raises `NotFoundError`."""
+    match = segmenting.find(model, scan_from(image)).match
+    points, vertices, parts = vtkPoints(), vtkCellArray(), vtkPolyData()
+    points.SetData(numpy_to_vtk(match.points[match.seen], deep=True))
+    vertices.InsertNextCell(points.GetNumberOfPoints(), range(points.GetNumberOfPoints()))
+    parts.SetPoints(points)
+    parts.SetVerts(vertices)
+    return with_maps(parts, {"Score": match.scores[match.seen], "Part": np.flatnonzero(match.seen) + 1})
+
+
+def build_prior(
+    cohort: Cohort,
+    labels: str | Sequence[str] = (),
+    settings: PriorSettings | None = None,
+    *,
+    names: Mapping[int, str] | None = None,
+    feature: Feature | None = None,
+    executor: Executor | None = None,
+    progress: Reporter | None = None,
+) -> Prior:
+    """Learn the boundary of the union of `labels`, by default all. `feature` replaces the intensity profiles."""
+    cases = cases_from(cohort, names)
+    return finish(
+        building.build_prior(cases, _listed(labels), settings or PriorSettings(), executor, feature), progress
+    )
+
+
+def mode_map(prior: Prior) -> vtkPolyData:
+    """The reference surface, with the point array ``Mode`` (an index into ``prior.modes``) and each mode's probability."""
+    probabilities = prior.probabilities()
+    each = {mode.name: column for mode, column in zip(prior.modes, probabilities.T, strict=True)}
+    return with_maps(prior.reference.to_polydata(), {"Mode": probabilities.argmax(axis=1)} | each)
+
+
+def inspect(prior: Prior, image: Image, segmentation: Labels, labels: str | Sequence[str] = ()) -> Inspected:
+    """Judge the union of `labels`, by default the prior's structure. Raises `NotFoundError` for another kind of scan."""
+    scan = scan_from(image)
+    found = inspection.inspect(
+        prior, scan, prior.protocol.structure_in(segmentation_from(segmentation, scan.grid), _listed(labels))
+    )
+    surface = with_maps(found.surface.to_polydata(), {"Suspicion": found.suspicion, "Distance": found.distance})
+    return Inspected(found.score, found.regions, surface)
+
+
+def refine(
+    prior: Prior, image: Image, segmentation: Labels, labels: str | Sequence[str] = (), region: int | None = None
+) -> sitk.Image:
+    """A new label image on the scan's grid. `region` is an index into `inspect`'s regions; by default all moves."""
+    scan = scan_from(image)
+    drawn = prior.protocol.structure_in(segmentation_from(segmentation, scan.grid), _listed(labels))
+    return encode_segments(Segmentation((refinement.refine(prior, scan, drawn, region),), scan.grid))
+
+
+def load_model(path: str | os.PathLike[str]) -> AppearanceModel:
+    """Open an ``.aam`` file."""
+    return MODEL_FORMAT.load(Path(path))
+
+
+def load_prior(path: str | os.PathLike[str]) -> Prior:
+    """Open an ``.mpam`` file."""
+    return PRIOR_FORMAT.load(Path(path))
+
+
+def save(value: AppearanceModel | Prior | sitk.Image, path: str | os.PathLike[str]) -> None:
+    """Write a model, a prior or a label image. A failure leaves the earlier file intact."""
+    if isinstance(value, AppearanceModel):
+        MODEL_FORMAT.save(value, Path(path))
+    elif isinstance(value, Prior):
+        PRIOR_FORMAT.save(value, Path(path))
+    else:
+        write_segmentation(segmentation_from(value), Path(path))
+
+
+def sample(index: int, spacing: float = SPACING, leak: bool = False) -> tuple[sitk.Image, sitk.Image]:
+    """A synthetic CT scan, and the labels of its liver and kidneys. With `leak`, the liver's label is wrong."""
+    scan, segmentation = sample_case(index, spacing).load()
+    return to_image(scan), encode_segments(with_leak(segmentation) if leak else segmentation)
+
+
+def _listed(labels: str | Iterable[str]) -> list[str]:
+    return [labels] if isinstance(labels, str) else [str(label) for label in labels]
