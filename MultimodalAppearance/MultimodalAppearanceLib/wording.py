@@ -4,6 +4,7 @@ import numpy as np
 from slicer.i18n import tr as _
 
 from appearance_models.prior.inspection import Inspection
+from AppearanceModelsLib.wording import rounded
 
 
 def verdict(inspection: Inspection) -> str:
@@ -18,14 +19,10 @@ def regionRow(inspection: Inspection, index: int) -> tuple[str, ...]:
     return (
         str(index + 1),
         _("too far out") if region.distance < 0 else _("too far in"),
-        _("{length} mm").format(length=_rounded(abs(region.distance))),
-        _("{area} mm²").format(area=_rounded(region.area)),
+        _("{length} mm").format(length=rounded(abs(region.distance))),
+        _("{area} mm²").format(area=rounded(region.area)),
         _place(region.position - inspection.surface.centre),
     )
-
-
-def _rounded(value: float) -> str:
-    return np.format_float_positional(value, precision=2, fractional=False, trim="-")
 
 
 def _place(offset: np.ndarray) -> str:

@@ -7,7 +7,7 @@ from ..samples.torso import SPACING, sample_case, with_leak
 from .outputs import add_scan, add_segmentation
 
 TRAINING_COUNT = 6
-_UNSEEN, _WITH_LEAK = 20, 21
+UNSEEN, _WITH_LEAK = 20, 21
 _ABDOMEN_WINDOW = (500, 20)
 
 
@@ -25,7 +25,7 @@ def add_training_scans(
 
 def add_unseen_scan(scene: slicer.vtkMRMLScene, spacing: float = SPACING) -> slicer.vtkMRMLScalarVolumeNode:
     """A scan that is not among the training scans, without a segmentation."""
-    case = sample_case(_UNSEEN, spacing)
+    case = sample_case(UNSEEN, spacing)
     return _add_scan(scene, case.load()[0], case.name)
 
 

@@ -1,6 +1,5 @@
 """A cohort ranked worst first, and stepping through it."""
 
-import zlib
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -14,9 +13,9 @@ from ..prior.report import write_csv, write_html
 from ..prior.triage import Triage, leave_one_out, triage
 from ..progress import Steps
 from ..storage import Format
-from .inputs import read_segmentation, reference_grid
+from .open_case import OpenCase
 from .outputs import add_scan, add_segmentation
-from .pairing import choose_scan, outline_nodes, scans_of
+from .pairing import choose_scan
 from .prior_tasks import opening
 from .priors import MODULE
 from .review import Review
@@ -35,13 +34,10 @@ class Worklist(State):
     own_subjects = Value(False)
     position = Value(-1)
     result = Reference()
-    scan = Reference()
-    segmentation = Reference()
-    checksum = Value(0)
 
     def __init__(self, review: Review) -> None:
         super().__init__(review.scene)
-        self.review = review
+        self.review, self.case = review, OpenCase(review.scene, MODULE)
 
     @property
     def triage(self) -> Triage | None:
@@ -65,30 +61,15 @@ class Worklist(State):
         if case is None:
             raise InputError(f"{self.folder}: has no case {name!r}. Choose the folder that was ranked, or rank again.")
         self.review.judge = self.review.priors.chosen
-        return partial(opening, self.review.priors.prior, case)
+        return partial(opening, self.review.priors.prior, case, self.own_subjects)
 
     def keep_case(self, position: int, scan: Volume, segmentation: Segmentation, inspection: Inspection) -> None:
         """Show a case for review. The last one leaves the scene, unless the user has worked on it."""
-        if self._is_untouched():
-            self.discard("segmentation", "scan")
-        elif self.segmentation:
-            self.segmentation.SetDisplayVisibility(False)
+        self.case.leave()
         self.position = position
-        self.scan = add_scan(self.scene, scan, TRIAGES.get(self.result).findings[position].name)
-        self.segmentation = add_segmentation(self.scan, segmentation.segments)
-        choose_scan(self.segmentation, self.scan)
-        self.checksum = self._checksum()
-        self.review.choose(self.segmentation)
+        scan_node = add_scan(self.scene, scan, TRIAGES.get(self.result).findings[position].name)
+        outline = add_segmentation(scan_node, segmentation.segments)
+        choose_scan(outline, scan_node)
+        self.case.enter(scan_node, outline)
+        self.review.choose(outline)
         self.review.keep(inspection)
-
-    def _is_untouched(self) -> bool:
-        if not self.scan or not self.segmentation:
-            return False
-        return scans_of(outline_nodes(self.scene)).count(self.scan) == 1 and self._checksum() == self.checksum
-
-    def _checksum(self) -> int:
-        """Of the names and voxels of the open case's segments."""
-        grid = reference_grid(self.scan)
-        segments = read_segmentation(self.segmentation, grid).segments if grid else ()
-        parts = [(each.label.name, zlib.crc32(each.mask.array), each.mask.grid.centre.round(2)) for each in segments]
-        return zlib.crc32(repr(parts).encode())
