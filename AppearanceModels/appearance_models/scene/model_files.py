@@ -4,9 +4,10 @@ from pathlib import Path
 
 import slicer
 
+from .aam_models import Models
 from .priors import Priors
 
-_OWNERS = {".mpam": Priors}
+_OWNERS: dict[str, type[Priors | Models]] = {".mpam": Priors, ".aam": Models}
 
 
 def open_model(scene: slicer.vtkMRMLScene, path: Path) -> slicer.vtkMRMLTextNode:

@@ -37,5 +37,7 @@ class OpenCase(State):
         """Of the names and voxels of the segments."""
         grid = reference_grid(self.scan)
         segments = read_segmentation(self.segmentation, grid).segments if grid and self.segmentation else ()
-        parts = [(each.label.name, zlib.crc32(each.mask.array), each.mask.grid.centre.round(2)) for each in segments]
+        parts = [
+            (each.label.name, zlib.crc32(each.mask.array.data), each.mask.grid.centre.round(2)) for each in segments
+        ]
         return zlib.crc32(repr(parts).encode())

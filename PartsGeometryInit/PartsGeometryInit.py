@@ -1,0 +1,64 @@
+"""Train parts, geometry and appearance models, and segment with them.
+
+Slicer runs this file at every start, so the panel and the logic are imported only where they are used.
+"""
+
+import unittest
+from pathlib import Path
+from typing import Any
+
+import slicer
+from slicer.i18n import tr as _
+from slicer.i18n import translate
+from slicer.ScriptedLoadableModule import (
+    ScriptedLoadableModule,
+    ScriptedLoadableModuleTest,
+    ScriptedLoadableModuleWidget,
+)
+
+
+class PartsGeometryInit(ScriptedLoadableModule):
+    def __init__(self, parent: Any) -> None:
+        super().__init__(parent)
+        parent.title = _("Parts and Geometry")
+        parent.categories = [translate("qSlicerAbstractCoreModule", "Segmentation")]
+        parent.dependencies = ["AppearanceModels", "MultimodalAppearance"]
+        parent.contributors = ["AppearanceModels contributors"]
+        parent.helpText = _(
+            "<p>Segments a scan in seconds, with a <i>model</i> trained on a few of your own labelled scans. The model "
+            "finds small, reliable parts of the anatomy, places its shapes on them, and fits them to the scan.</p>"
+            "<p>To try it, load <b>Synthetic training set</b> from Sample Data and press <b>Train model</b> under "
+            "<b>Train a model</b>. Then load <b>Synthetic scan</b> and press <b>Segment</b>.</p>"
+            "<p>This is a research tool, not a medical device. Check every result.</p>"
+        )
+        parent.acknowledgementText = _(
+            "The search follows K. Babalola and T. Cootes, <i>Using Parts and Geometry Models to Initialise Active "
+            "Appearance Models for Automated Segmentation of 3D Medical Images</i>, ISBI 2010."
+        )
+
+
+class PartsGeometryInitWidget(ScriptedLoadableModuleWidget):
+    def setup(self) -> None:
+        from PartsGeometryInitLib.Panel import Panel
+
+        super().setup()
+        self.panel = Panel(slicer.mrmlScene, Path(__file__).parent / "Resources")
+        for section in self.panel.sections:
+            self.layout.addWidget(section.widget)
+        self.layout.addStretch()
+
+    def enter(self) -> None:
+        self.panel.segment.scheduleRefresh()
+
+    def cleanup(self) -> None:
+        for section in self.panel.sections:
+            section.cleanup()
+
+
+class PartsGeometryInitTest(ScriptedLoadableModuleTest):
+    def test_workflow(self) -> None:
+        from PartsGeometryInitLib.WorkflowTest import WorkflowTest
+
+        result = unittest.TextTestRunner().run(WorkflowTest("runWorkflow"))
+        self.assertTrue(result.wasSuccessful(), "\n".join(text for test, text in result.errors + result.failures))
+        self.delayDisplay(_("Test passed"))

@@ -1,0 +1,116 @@
+"""Models and their results in a user's words."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import qt
+import slicer
+from slicer.i18n import tr as _
+
+from appearance_models.aam.batch import NOT_FOUND, SEGMENTED, Outcome
+from appearance_models.aam.model import AppearanceModel
+from appearance_models.aam.segmenting import Fitting
+from appearance_models.aam.settings import SegmentSettings
+from appearance_models.scene.aam_results import Finding
+from appearance_models.scene.parts_steps import Stepper
+from AppearanceModelsLib.wording import rounded
+
+_MOST_NAMES = 4
+
+
+def starts() -> dict[str, str]:
+    return {"parts": _("Parts with geometry"), "correlation": _("Best correlation alone"), "mean": _("Model mean")}
+
+
+def stages() -> dict[str, str]:
+    return {
+        "start": _("Start only"),
+        "global": _("Global model"),
+        "structures": _("A model per structure"),
+        "labels": _("Learnt labelling (best)"),
+    }
+
+
+def departures(settings: SegmentSettings) -> str:
+    """How the settings differ from the usual ones, for the name of a result."""
+    usual = SegmentSettings()
+    start = [starts()[settings.start]] * (settings.start != usual.start)
+    return ", ".join(start + [stages()[settings.stage]] * (settings.stage != usual.stage)).lower()
+
+
+def names(texts: Sequence[str]) -> str:
+    if len(texts) <= _MOST_NAMES:
+        return ", ".join(texts)
+    return _("{names} and {count} more").format(
+        names=", ".join(texts[: _MOST_NAMES - 1]), count=len(texts) - _MOST_NAMES + 1
+    )
+
+
+def warningIcon(shown: bool) -> qt.QIcon:
+    return slicer.app.style().standardIcon(qt.QStyle.SP_MessageBoxWarning) if shown else qt.QIcon()
+
+
+def verdict(findings: Sequence[Finding]) -> str:
+    doubtful = [each.segment.label.name for each in findings if each.doubtful]
+    found = (
+        _("Doubtful, so check by eye: {names}.").format(names=names(doubtful))
+        if doubtful
+        else _("Nothing is doubtful.")
+    )
+    confidence = np.mean([each.confidence for each in findings])
+    return _("{found} Overall confidence: {confidence:.2f} out of 1.").format(found=found, confidence=confidence)
+
+
+def findingRow(finding: Finding) -> tuple[str, ...]:
+    confidence = _("{:.2f}, doubtful") if finding.doubtful else "{:.2f}"
+    volume = _("{volume} mL").format(volume=rounded(finding.millilitres, 3))
+    return finding.segment.label.name, volume, confidence.format(finding.confidence)
+
+
+def caseRow(outcome: Outcome) -> tuple[str, ...]:
+    if outcome.status != SEGMENTED:
+        return outcome.name, "", _("not found") if outcome.status == NOT_FOUND else _("failed")
+    result = _("doubtful: {names}").format(names=names(outcome.doubtful)) if outcome.doubtful else _("segmented")
+    return outcome.name, f"{outcome.confidence:.2f}", result
+
+
+def partRows(stepper: Stepper) -> list[tuple[str, ...]]:
+    match, pins, rows = stepper.require_location().match, stepper.pins, list[tuple[str, ...]]()
+    for part, usual in enumerate(stepper.models.model.parts.parts.scores):
+        if str(part) in pins:
+            state = _("pinned") if pins[str(part)] else _("off")
+        elif match.choices[part] > 0:
+            state = _("found, candidate {rank}").format(rank=match.choices[part] + 1)
+        else:
+            state = _("found") if match.seen[part] else _("not seen")
+        score = match.scores[part]
+        rows.append((str(part + 1), f"{score:.2f}" if np.isfinite(score) else "", f"{usual:.2f}", state))
+    return rows
+
+
+def frameText(fitting: Fitting, frame: int) -> str:
+    if frame >= len(fitting.iterations):
+        return _("Each structure's own model, fitted.")
+    iteration = fitting.iterations[frame]
+    return _("Global model: step {step} of {steps}, resolution {level} of {levels}, cost {cost:.3f}.").format(
+        step=frame,
+        steps=len(fitting.iterations) - 1,
+        level=iteration.resolution + 1,
+        levels=fitting.iterations[-1].resolution + 1,
+        cost=iteration.cost,
+    )
+
+
+def detectorRows(model: AppearanceModel) -> list[tuple[str, ...]]:
+    ranking, length = model.parts.parts, _("{length} mm")
+    sizes = ranking.detectors.sizes * ranking.detectors.spacings
+    return [
+        (
+            str(part + 1),
+            length.format(length=rounded(sizes[part])),
+            f"{ranking.successes[part]:.0%}",
+            f"{ranking.ranks[part]:.1f}",
+            length.format(length=rounded(ranking.errors[part])),
+        )
+        for part in range(len(sizes))
+    ]
