@@ -55,7 +55,7 @@ class ExploreSection(Section):
             self.feedback.hint("\n".join(model.report.warnings))
             self._showSliders()
             ui.showBox.checked = modes.figure.visible
-            setRows(ui.detectorsTable, detectorRows(model), ui.detectorsTable.currentRow())
+            setRows(ui.detectorsTable, detectorRows(model), ui.detectorsTable.currentRow(), mostRows=8)
 
     def present(self) -> None:
         """Open the section, and take the views to the model."""

@@ -35,8 +35,8 @@ class SegmentSection(ScanSection):
 
     def refresh(self) -> None:
         results, ui = self.results, self.ui
-        if not self.busy:
-            results.follow_scene()
+        if not self.busy and results.follow_scene():
+            self._onShow()
         super().refresh()
         missing = self.require(ui.segmentButton, *self.needs)
         self.feedback.hint(missing or departures(results.settings).capitalize())
@@ -55,17 +55,18 @@ class SegmentSection(ScanSection):
         if findings := [each for each in self.results.findings() if each.millilitres]:
             worst = min(findings, key=lambda each: each.confidence)
             shown = worst if worst.doubtful else max(findings, key=lambda each: each.millilitres)
+            corners = np.concatenate([each.segment.mask.grid.corners for each in findings])
             views.jumpSlices(shown.middle)
-            views.frame(np.concatenate([each.segment.mask.grid.corners for each in findings]))
             self.results.show_in_3d()
+            views.frame(corners)
 
     def _showFindings(self, findings: list[Finding]) -> None:
         table, isSame = self.ui.structuresTable, findings is self._findings
-        self._findings, self.ui.results.visible = findings, bool(findings)
+        self._findings, self.ui.results.visible = findings, bool(findings) and not self.feedback.isWarning
         if not findings:
             return
         self.ui.verdictLabel.text = verdict(findings)
-        setRows(table, [findingRow(each) for each in findings], table.currentRow() if isSame else -1)
+        setRows(table, [findingRow(each) for each in findings], table.currentRow() if isSame else -1, mostRows=10)
         for row, each in enumerate(findings):
             table.item(row, 0).setData(qt.Qt.DecorationRole, qt.QColor.fromRgbF(*each.segment.label.color))
             table.item(row, 2).setIcon(warningIcon(each.doubtful))

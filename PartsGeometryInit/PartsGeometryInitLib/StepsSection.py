@@ -50,6 +50,8 @@ class StepsSection(ScanSection):
         self.on(ui.frameSlider, "actionTriggered(int)", self._scrub)
         self.on(ui.partsTable, "itemChanged(QTableWidgetItem*)", self._readSwitches)
         self.on(ui.partsTable, "itemSelectionChanged()", self._goToPart)
+        self.on(self.settings.widgets["start"], "currentIndexChanged(int)", self._show)
+        self.on(ui.rejectedBox, "toggled(bool)", self._show)
         self.on(self.player, "timeout()", self._advance)
 
     def cleanup(self) -> None:
@@ -88,7 +90,7 @@ class StepsSection(ScanSection):
 
     def _showParts(self) -> None:
         table = self.ui.partsTable
-        setRows(table, partRows(self.stepper), self.stepper.part)
+        setRows(table, partRows(self.stepper), self.stepper.part, mostRows=8)
         off = self.stepper.switched_off
         with silenced(table):
             for row in range(table.rowCount):
@@ -98,9 +100,10 @@ class StepsSection(ScanSection):
         self.require(self.ui.releaseButton, (self.stepper.pins, _("No part is pinned or switched off.")))
 
     def _show(self) -> None:
-        self._onShow()
-        self.stepper.figure.set_visible(True)
-        views.showScan(self.results.scan)
+        if self.stepper.search:
+            self._onShow()
+            self.stepper.show()
+            views.showScan(self.results.scan)
 
     def _keepSearch(self, location: Location) -> None:
         self.stepper.keep_search(location)
@@ -146,6 +149,7 @@ class StepsSection(ScanSection):
         for row in range(table.rowCount):
             if (isOn := table.item(row, 0).checkState() == qt.Qt.Checked) == (row in off):
                 self.stepper.switch(row, isOn)
+        self._show()
 
     def _goToPart(self) -> None:
         self.stepper.part = self.ui.partsTable.currentRow() if self.ui.partsTable.selectedItems() else -1

@@ -19,7 +19,7 @@ from .text import _
 
 _VERTICES = 9000  # Of all structures together.
 _MOVED = 1e-3  # Millimetres.
-_PART, _PINNED, _REJECTED = (1.0, 0.85, 0.1), (1.0, 0.2, 0.6), (0.3, 0.85, 0.95)
+_PART, _PINNED, _REJECTED = (0.4, 1.0, 0.3), (1.0, 0.2, 0.7), (1.0, 0.55, 0.1)
 
 
 class Figure(State):
@@ -67,9 +67,9 @@ class Figure(State):
         write_lines(lines, places, np.reshape(arcs, (-1, 2)))
         if is_new:
             display = lines.GetDisplayNode()
-            display.SetColor(_PART)
+            display.SetColor(0.9, 0.9, 0.9)
             display.SetLighting(False)
-            display.SetLineWidth(2)
+            display.SetLineWidth(1.5)
             display.SetVisibility2D(False)
 
     def moved_parts(self) -> dict[int, np.ndarray]:
@@ -97,7 +97,7 @@ class Figure(State):
         if is_new:
             names, colours = zip(*((label.name, label.color) for label in model.labels), strict=True)
             colour_by(node, "Structure", Scale.categories("", names, colours))
-            slicer.vtkSlicerColorLogic.GetColorLegendDisplayNode(node).SetVisibility(False)
+            self.scene.RemoveNode(slicer.vtkSlicerColorLogic.GetColorLegendDisplayNode(node))
             node.GetDisplayNode().SetOpacity(0.6)
 
     def _nodes(self) -> list[slicer.vtkMRMLDisplayableNode]:
@@ -114,7 +114,7 @@ class Figure(State):
             display.SetColor(colour)
             display.SetSelectedColor(_PINNED)
             display.SetGlyphScale(size)
-            display.SetTextScale(2.5)
+            display.SetTextScale(3.5)
             display.SetOccludedVisibility(True)
             display.SetOccludedOpacity(0.7)
             display.SetSnapMode(display.SnapModeUnconstrained)
@@ -128,4 +128,5 @@ def _mean_surface(structures: tuple[Structure, ...]) -> tuple[Surface, np.ndarra
     counts = [len(each.vertices) for each in surfaces]
     triangles = [each.triangles + first for each, first in zip(surfaces, np.cumsum([0, *counts]), strict=False)]
     joined = Surface(np.concatenate([each.vertices for each in surfaces]), np.concatenate(triangles))
-    return joined, np.repeat(np.arange(len(surfaces)), counts)
+    once = joined.diffused(joined.vertices, 6)  # Removes the voxels' steps; the second term undoes the shrinking.
+    return joined.with_vertices(2 * once - joined.diffused(once, 6)), np.repeat(np.arange(len(surfaces)), counts)

@@ -69,8 +69,9 @@ class Modes(State):
         is_new, node = self.image is None, self.output("image", "vtkMRMLScalarVolumeNode", _("Learnt image"))
         write_voxels(node, image)
         if is_new:
+            mean = model.deformable.overall.resolutions[-1].texture.mean
             node.GetDisplayNode().AutoWindowLevelOff()
-            node.GetDisplayNode().SetWindowLevelMinMax(float(image.array.min()), float(image.array.max()))
+            node.GetDisplayNode().SetWindowLevelMinMax(*np.percentile(mean, [4, 99.5]).tolist())
         node.drawn = self._inputs()
         self.figure.draw_structures(model, [warp] * len(model.structures))
         labels = [str(index + 1) for index in range(len(model.parts.points))]

@@ -69,11 +69,13 @@ class Results(State):
         """The chosen scan's latest result."""
         return next((node for node in reversed(self.made) if self.scan and scan_of(node) is self.scan), None)
 
-    def follow_scene(self) -> None:
-        """Turn to a newly loaded scan."""
+    def follow_scene(self) -> bool:
+        """Turn to a newly loaded scan, if there is one."""
         noticed = self.noticed
         if new := [node for node in scan_nodes(self.scene) if node not in noticed]:
             self.noticed, self.scan = noticed + new, new[-1]
+            self.show()
+        return bool(new)
 
     def segmenting(self, settings: SegmentSettings, location: Location | None = None) -> Callable[..., Steps[Result]]:
         return partial(segment, self.models.model, read_scan(self.scan), settings, location)
@@ -155,13 +157,14 @@ def _grid(node: slicer.vtkMRMLSegmentationNode) -> Grid:
 
 
 def _findings(node: slicer.vtkMRMLSegmentationNode) -> list[Finding]:
-    """A segment that the user has added has no confidence, and is left out."""
+    """The doubtful come first. A segment that the user has added has no confidence, and is left out."""
     segmentation, confidence = node.GetSegmentation(), reference("")
-    return [
+    findings = [
         Finding(key, found, float(confidence.get()))
         for key, found in zip(segmentation.GetSegmentIDs(), read_segmentation(node, _grid(node)).segments, strict=True)
         if segmentation.GetSegment(key).GetTag(_CONFIDENCE, confidence)
     ]
+    return sorted(findings, key=lambda each: not each.doubtful)
 
 
 def _columns(findings: list[Finding]) -> dict[str, list]:

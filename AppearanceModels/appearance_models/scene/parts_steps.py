@@ -101,7 +101,7 @@ class Stepper(State):
         start_of(self.require_location())
         self.discard("fit")
         self.initialised = True
-        self.update()
+        self.show()
 
     def fitting(self) -> Callable[..., Steps[Fitting]]:
         self.initialise()
@@ -115,6 +115,13 @@ class Stepper(State):
 
     def segmenting(self) -> Callable[..., Steps[Result]]:
         return self.results.segmenting(self.settings, self.require_location())
+
+    def show(self) -> None:
+        """Nodes that were deleted are drawn again."""
+        if self.search:
+            self.search.drawn = {}
+        self.update()
+        self.figure.set_visible(True)
 
     def hide(self) -> None:
         self.figure.set_visible(False)
@@ -135,13 +142,14 @@ class Stepper(State):
             self.pins |= {str(part): place.tolist() for part, place in moved.items()}
         if self.fitted_from != self.choices():
             self.discard("fit")
+        drawn = self.search.drawn = getattr(self.search, "drawn", {})
         for draw, inputs in (
             (self._draw_parts, [self.location]),
             (self._draw_rejected, [self.location, self.with_rejected, self.part]),
             (self._draw_model, [self.location, self.initialised, self.fitted, self.frame]),
         ):
-            if getattr(self.search, draw.__name__, None) != inputs:
-                setattr(self.search, draw.__name__, inputs)
+            if drawn.get(draw.__name__) != inputs:
+                drawn[draw.__name__] = inputs
                 draw()
 
     def choices(self) -> list:
