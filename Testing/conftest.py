@@ -1,7 +1,10 @@
+import io
 import json
 import os
+from contextlib import redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -73,6 +76,17 @@ def small_model_file(small_model, tmp_path_factory):
     path = tmp_path_factory.mktemp("small model") / "torso.aam"
     MODEL_FORMAT.save(small_model, path)
     return path
+
+
+@pytest.fixture(scope="session")
+def demo_folder(tmp_path_factory):
+    """What ``demo`` writes, with larger voxels and less training so as to be quick. Do not change it."""
+    folder = tmp_path_factory.mktemp("démo") / "demo"
+    quick = {"SPACING": 5.0, "_TRAINING_COUNT": 4, "_BRIEF": TrainingSettings(control_points=100, effort=0.01)}
+    with mock.patch.multiple("appearance_models.demo.job", **quick), redirect_stdout(io.StringIO()) as printed:
+        assert main(["demo", "-o", str(folder), "--workers", "1", "--json"]) == 0
+    (folder.parent / "summary.json").write_text(printed.getvalue())
+    return folder
 
 
 @dataclass(frozen=True)

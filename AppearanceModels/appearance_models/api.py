@@ -111,14 +111,14 @@ def build_prior(
 
 
 def mode_map(prior: Prior) -> vtkPolyData:
-    """The reference surface, with the point array ``Mode`` (an index into ``prior.modes``) and each mode's probability."""
+    """The reference surface, with the point array ``Mode`` (an index into ``prior.modes``) and one for each mode."""
     probabilities = prior.probabilities()
     each = {mode.name: column for mode, column in zip(prior.modes, probabilities.T, strict=True)}
     return with_maps(prior.reference.to_polydata(), {"Mode": probabilities.argmax(axis=1)} | each)
 
 
 def inspect(prior: Prior, image: Image, segmentation: Labels, labels: str | Sequence[str] = ()) -> Inspected:
-    """Judge the union of `labels`, by default the prior's structure. Raises `NotFoundError` for another kind of scan."""
+    """Judge the union of `labels`, by default the prior's structure. Another kind of scan raises `NotFoundError`."""
     scan = scan_from(image)
     found = inspection.inspect(
         prior, scan, prior.protocol.structure_in(segmentation_from(segmentation, scan.grid), _listed(labels))

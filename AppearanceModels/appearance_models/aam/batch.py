@@ -6,6 +6,7 @@ case is kept only if all of them still match.
 
 import hashlib
 import io
+import math
 import tempfile
 from collections.abc import Mapping
 from concurrent.futures import Executor
@@ -183,7 +184,7 @@ def _write_table(path: Path, model: AppearanceModel, outcomes: list[Outcome]) ->
     rows = [
         [
             *(each.name, each.status, each.confidence, ", ".join(each.doubtful)),
-            *([structure.volume_ml for structure in each.structures] or [None] * len(model.labels)),
+            *([structure.volume_ml for structure in each.structures] or [math.nan] * len(model.labels)),
             each.message,
         ]
         for each in outcomes

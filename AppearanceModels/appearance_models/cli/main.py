@@ -65,6 +65,8 @@ def _outcome(arguments: argparse.Namespace) -> Summary:
         return _failure(str(error), BAD_INPUT)
     except NotFoundError as error:
         return Summary({"found": False, "reason": str(error)}, warnings=(f"not found: {error}",), status=NOT_FOUND)
+    except OSError as error:
+        return _failure(f"{error}. Check the path and its permissions.", BAD_INPUT)
     except KeyboardInterrupt:
         return _failure("interrupted. Finished files are kept.", INTERRUPTED)
     except (MemoryError, BrokenExecutor):

@@ -12,7 +12,7 @@ _COLUMNS = ("rank", "case", "score", "regions", "suspect_area_mm2", "worst_direc
 _POSITION = ("worst_l_mm", "worst_p_mm", "worst_s_mm")
 _VIEWS = ("surface", "axial", "coronal", "sagittal")
 _REGIONS_SHOWN = 5
-_STYLE = """
+STYLE = """
 body { font: 15px/1.45 system-ui, sans-serif; max-width: 68em; margin: 2em auto; padding: 0 1em; color: #1d232a }
 table { border-collapse: collapse; margin: .6em 0 }
 th, td { padding: .2em 1.4em .2em 0; text-align: left; border-bottom: 1px solid #dde1e6 }
@@ -40,7 +40,7 @@ def write_html(triage: Triage, path: Path) -> None:
         for rank, each in enumerate(triage.findings, 1)
     ]
     lines = [
-        f'<!doctype html><html lang="en"><meta charset="utf-8"><title>{title}</title><style>{_STYLE}</style>',
+        f'<!doctype html><html lang="en"><meta charset="utf-8"><title>{title}</title><style>{STYLE}</style>',
         f"<h1>{title}</h1><p>Worst first. Scores run from 0 to 1, and higher is better. Blue boundary looks right, "
         "yellow is doubtful and red is probably wrong. This is a research tool, not a medical device.</p>",
         *(f"<p><strong>{escape(message)}</strong></p>" for message in triage.skipped),
