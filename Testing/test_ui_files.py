@@ -13,9 +13,12 @@ PASSIVE = {"QWidget", "qMRMLWidget", "QLabel", "QFrame", "ctkCollapsibleButton",
 
 def names_in_code():
     used = {}
-    for path in ROOT.glob("*/*Lib/*.py"):
-        for each in ast.parse(path.read_text(encoding="utf-8")).body:
-            nodes = list(ast.walk(each))
+    for folder in ROOT.glob("*/*Lib"):
+        trees = [ast.parse(path.read_text(encoding="utf-8")) for path in folder.glob("*.py")]
+        classes = {each.name: each for tree in trees for each in tree.body if isinstance(each, ast.ClassDef)}
+        for each in classes.values():
+            bases = [classes[name] for name in map(ast.unparse, each.bases) if name in classes]
+            nodes = [node for source in (each, *bases) for node in ast.walk(source)]
             for assignment in nodes:
                 if isinstance(assignment, ast.Assign) and ast.unparse(assignment.targets[0]) == "uiFile":
                     attributes = [node for node in nodes if isinstance(node, ast.Attribute)]

@@ -41,11 +41,11 @@ class JobProcess:
         self.process.closeWriteChannel()
 
     @classmethod
-    def stopAll(cls) -> None:
-        """Cancel every job, and wait until its process is gone."""
+    def awaitCancelled(cls) -> None:
+        """Wait until the process of every cancelled job is gone."""
         for each in list(cls.alive):
-            each.cancel()
-            each.process.waitForFinished(5000)
+            if each._cancelled:
+                each.process.waitForFinished(5000)
 
     def _greet(self) -> None:
         if not self._cancelled:

@@ -16,6 +16,8 @@ from .JobProcess import JobProcess
 from .Section import Section
 
 _LEVEL_COLUMN, _ORIGIN_COLUMN = 2, 3
+# Slicer 5.12 logs this by itself when it closes a scene with several segmentations, even one that it has just loaded.
+_SLICERS_OWN = "qSlicerSubjectHierarchySegmentationsPlugin::updateAllSegmentsFromMRML"
 
 
 class PanelTest(TestCase):
@@ -30,7 +32,7 @@ class PanelTest(TestCase):
         slicer.app.errorLogModel().clear()
 
     def tearDown(self) -> None:
-        JobProcess.stopAll()
+        JobProcess.awaitCancelled()
         self.settle()
         self.assertFalse(self._exceptions + self.takeLoggedErrors())
 
@@ -43,7 +45,7 @@ class PanelTest(TestCase):
             if level in ("Error", "Critical", "Fatal") or (level, origin) == ("Warning", "VTK"):
                 errors.append(log.logEntryDescription(row))
         log.clear()
-        return errors
+        return [error for error in errors if _SLICERS_OWN not in error]
 
     def settle(self) -> None:
         """Let the widgets and the views catch up."""
@@ -64,6 +66,29 @@ class PanelTest(TestCase):
         self.assertTrue(button.enabled, f"{button.objectName} is disabled: {button.toolTip}")
         button.click()
         self.settle()
+
+    def choose(self, box: qt.QComboBox, index: int) -> None:
+        box.currentIndex = index
+        box.activated(index)
+        self.settle()
+
+    def drop(self, path: Path) -> slicer.vtkMRMLNode:
+        """Load a file with the reader that drag and drop would pick."""
+        node = slicer.util.loadNodeFromFile(str(path), slicer.app.coreIOManager().fileType(str(path)))
+        self.settle()
+        return node
+
+    def saveAs(self, button: qt.QAbstractButton, path: Path) -> None:
+        """Click a button, and answer the file dialog that it opens."""
+
+        def answer() -> None:
+            dialog = slicer.app.activeModalWidget()
+            dialog.findChild(qt.QLineEdit, "fileNameEdit").text = str(path)
+            dialog.accept()
+
+        qt.QCoreApplication.setAttribute(qt.Qt.AA_DontUseNativeDialogs)
+        qt.QTimer.singleShot(500, answer)
+        self.click(button)
 
     def complete(self, section: Section, button: qt.QAbstractButton | None = None) -> None:
         """Click a button, and wait until the section's work has succeeded."""

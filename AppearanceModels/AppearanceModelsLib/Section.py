@@ -26,6 +26,8 @@ from .JobProcess import JobProcess
 
 T = TypeVar("T")
 
+_BEFORE_WIDGETS = 100.0
+
 
 class Section(VTKObservationMixin):
     """A subclass names its `uiFile`, wires its widgets in `__init__`, and shows the state in `refresh`.
@@ -44,6 +46,7 @@ class Section(VTKObservationMixin):
         self.feedback = Feedback(self.ui.feedback, self.cancel)
         self.process: JobProcess | None = None
         self._state, self._inputs, self._refreshing = state, list[slicer.vtkMRMLNode](), False
+        self._leaving = 0
         self._bound: list[Callable[[], None]] = []
         self._toolTips: dict[str, str] = {}
         self._timer = qt.QTimer()
@@ -52,7 +55,8 @@ class Section(VTKObservationMixin):
         scene = state.scene
         for event in (scene.NodeAddedEvent, scene.EndBatchProcessEvent, scene.EndImportEvent):
             self.addObserver(scene, event, self.scheduleRefresh)
-        self.addObserver(scene, scene.NodeRemovedEvent, self._onNodeRemoved)
+        self.addObserver(scene, scene.NodeAboutToBeRemovedEvent, self._onNodeLeaving, priority=_BEFORE_WIDGETS)
+        self.addObserver(scene, scene.NodeRemovedEvent, self._onNodeRemoved, priority=-_BEFORE_WIDGETS)
         self.addObserver(scene, scene.StartCloseEvent, self._onSceneClosing)
         self.scheduleRefresh()
 
@@ -61,9 +65,10 @@ class Section(VTKObservationMixin):
         raise NotImplementedError
 
     def cleanup(self) -> None:
-        self._timer.stop()
+        self.cancel()
         self.removeObservers()
-        JobProcess.stopAll()
+        self._timer.stop()
+        JobProcess.awaitCancelled()
 
     def scheduleRefresh(self, *ignored: object) -> None:
         if not self._refreshing:
@@ -77,10 +82,9 @@ class Section(VTKObservationMixin):
         try:
             self.removeObservers(self._onWatchedNode)
             self.watch(self._state.node)
-            with self.reporting():
-                self.refresh()
-            for show in self._bound:
-                show()
+            for show in (self.refresh, *self._bound):
+                with self.reporting():
+                    show()
         finally:
             self._refreshing = False
 
@@ -94,7 +98,7 @@ class Section(VTKObservationMixin):
         """Call `action` when the user causes the signal. Its `InputError` or `NotFoundError` becomes a message."""
 
         def slot() -> None:
-            if not self._refreshing and not self._state.scene.IsBatchProcessing():
+            if not (self._refreshing or self._leaving or self._state.scene.IsBatchProcessing()):
                 self.act(action)
 
         connect(widget, signal, slot)
@@ -184,7 +188,12 @@ class Section(VTKObservationMixin):
     def _onWatchedNode(self, *ignored: object) -> None:
         self.scheduleRefresh()
 
+    def _onNodeLeaving(self, *ignored: object) -> None:
+        """A selector that loses its node jumps to another, which must not pass for the user's choice."""
+        self._leaving += 1
+
     def _onNodeRemoved(self, scene: slicer.vtkMRMLScene, event: str) -> None:
+        self._leaving -= 1
         if gone := [node for node in self._inputs if not scene.IsNodePresent(node)]:
             self.cancel()
             self.feedback.warn(_("Stopped, because {name} was deleted.").format(name=gone[0].GetName()))

@@ -22,11 +22,17 @@ class SettingsForm:
     """
 
     def __init__(
-        self, section: Section, container: qt.QWidget, owner: object, attribute: str, labels: Mapping[str, str]
+        self,
+        section: Section,
+        container: qt.QWidget,
+        owner: object,
+        attribute: str,
+        labels: Mapping[str, str],
+        choiceTexts: Mapping[str, str] | None = None,
     ) -> None:
         self._owner, self._attribute = owner, attribute
         self._declarations = getattr(owner, attribute).declarations()
-        self.widgets = {name: _widget(self._declarations[name]) for name in labels}
+        self.widgets = {name: _widget(self._declarations[name], choiceTexts or {}) for name in labels}
         layout = qt.QFormLayout(container)
         layout.setContentsMargins(0, 0, 0, 0)
         for name, widget in self.widgets.items():
@@ -49,12 +55,12 @@ class SettingsForm:
             accessOf(widget).write(widget, widget.minimum if value is None and hasattr(widget, "minimum") else value)
 
 
-def _widget(declaration: Declaration) -> qt.QWidget:
+def _widget(declaration: Declaration, choiceTexts: Mapping[str, str]) -> qt.QWidget:
     if declaration.kind is bool:
         return qt.QCheckBox()
     if declaration.choices:
         box = qt.QComboBox()
-        setChoices(box, [(translate("AppearanceModels", choice), choice) for choice in declaration.choices])
+        setChoices(box, [(choiceTexts.get(choice, choice.capitalize()), choice) for choice in declaration.choices])
         return box
     low, high = declaration.limits or (0, 2**31 - 1)
     spinner, least = (qt.QSpinBox(), 1.0) if declaration.kind is int else (qt.QDoubleSpinBox(), 0.01)

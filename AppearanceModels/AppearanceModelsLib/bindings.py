@@ -69,7 +69,7 @@ def setChoices(box: qt.QComboBox, choices: Sequence[tuple[str, str | int]]) -> N
                 box.addItem(text, value)
 
 
-def setRows(table: qt.QTableWidget, rows: Sequence[Sequence[str]], current: int = -1) -> None:
+def setRows(table: qt.QTableWidget, rows: Sequence[Sequence[str]], current: int = -1, mostRows: int = 6) -> None:
     """Show rows of plain text that cannot be edited, and select one of them."""
     with silenced(table):
         table.setRowCount(len(rows))
@@ -79,8 +79,8 @@ def setRows(table: qt.QTableWidget, rows: Sequence[Sequence[str]], current: int 
                     table.setItem(row, column, qt.QTableWidgetItem())
                     table.item(row, column).setFlags(qt.Qt.ItemIsEnabled | qt.Qt.ItemIsSelectable)
                 table.item(row, column).setText(text)
+        fitTable(table, mostRows)
         table.setCurrentCell(current, 0)
-    fitTable(table)
 
 
 def fitTable(table: qt.QTableWidget, mostRows: int = 6) -> None:

@@ -8,6 +8,7 @@ import slicer
 from slicer.i18n import tr as _
 
 from appearance_models.prior.model import Prior
+from appearance_models.scene.prior_plots import CRITERION_NAMES
 from appearance_models.scene.priors import PRIORS, Priors, PriorTask
 from AppearanceModelsLib.Section import Section
 from AppearanceModelsLib.SettingsForm import SettingsForm
@@ -32,7 +33,18 @@ class BuildSection(Section):
             "criterion": _("Criterion for K:"),
             "modes": _("Fixed K:"),
         }
-        self.settings = SettingsForm(self, self.ui.settings, priors, "settings", labels)
+        choices = {
+            "outward": _("Outward"),
+            "inward": _("Inward"),
+            "both": _("Both sides"),
+            "auto": _("Automatic"),
+            "none": _("None"),
+            "range": _("Range"),
+            "diagonal": _("Diagonal"),
+            "constant": _("Constant"),
+            "spectral": _("Spectral"),
+        }
+        self.settings = SettingsForm(self, self.ui.settings, priors, "settings", labels, choices | CRITERION_NAMES)
         self.onClick(self.ui.buildButton, lambda: self.run(priors.building(), self._keep))
         self.onClick(self.ui.addButton, lambda: self._change(priors.adding()))
         self.onClick(self.ui.reclusterButton, lambda: self._change(priors.reclustering()))
@@ -42,6 +54,7 @@ class BuildSection(Section):
         if self.ui.section.collapsed:
             return
         priors = self.priors
+        self.watch(priors.chosen, slicer.vtkMRMLTextNode.TextModifiedEvent)
         self.subjects.refresh()
         hasSubjects = self.subjects.need[0]
         isTicked = hasSubjects and (priors.subjects.structures() or not priors.subjects.available())

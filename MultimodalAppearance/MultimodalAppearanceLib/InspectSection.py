@@ -95,13 +95,13 @@ class InspectSection(Section):
         self.refreshNow()
         self.ui.inspectButton.click()
 
-    def present(self) -> None:
+    def present(self, zoom: bool = True) -> None:
         """Take the views to a new result."""
         self.cancel()
         self.ui.section.collapsed = False
-        self.goTo(self.review.region)
+        self.goTo(self.review.region, zoom)
 
-    def goTo(self, index: int) -> None:
+    def goTo(self, index: int, zoom: bool = False) -> None:
         """Show one region, or with -1 the whole outline."""
         review, inspection = self.review, self.review.inspection
         if inspection is None or review.scan is None:
@@ -109,14 +109,14 @@ class InspectSection(Section):
         self._onShow()
         review.choose_map(review.map)
         review.choose_region(index)
-        surface, direction = inspection.surface, None
-        point = inspection.regions[index].position if index >= 0 else surface.centre
-        if index >= 0:
-            direction = surface.normals[inspection.regions[index].vertices].sum(axis=0)
-            views.showChart(review.chart)
+        point, side = review.viewpoint()
         views.showScan(review.scan)
+        views.frame(inspection.surface.vertices, side)
+        if index >= 0:
+            views.showChart(review.chart)
+        if zoom:
+            views.fitSlices(inspection.surface.vertices)
         views.jumpSlices(point)
-        views.frame(surface.vertices, direction)
 
     def _showResult(self, inspection: Inspection) -> None:
         review, ui, count = self.review, self.ui, len(inspection.regions)
@@ -124,7 +124,7 @@ class InspectSection(Section):
         ui.mapBox.currentIndex = ui.mapBox.findData(review.map)
         setRows(ui.regionsTable, [regionRow(inspection, index) for index in range(count)], review.region)
         ui.regionsTable.visible = ui.previousButton.visible = ui.nextButton.visible = count > 0
-        self.require(ui.previousButton, (review.region > 0, _("This is the first region.")))
+        self.require(ui.previousButton, (review.region > 0, _("There is no region before this one.")))
         self.require(ui.nextButton, (review.region + 1 < count, _("This is the last region.")))
         hasScan = (review.scan, _("Choose the scan that the segmentation was drawn on."))
         self.require(ui.refineAllButton, self.idle, hasScan)
@@ -132,7 +132,7 @@ class InspectSection(Section):
             ui.refineRegionButton,
             self.idle,
             hasScan,
-            (review.region >= 0, _("There is no suspect region.")),
+            (review.region >= 0, _("Choose a region in the table.") if count else _("No region looks wrong.")),
             (not review.stale, _("Inspect again first.")),
         )
         isSegmentation = review.outline.IsA("vtkMRMLSegmentationNode")
@@ -167,8 +167,9 @@ class InspectSection(Section):
         self.review.choose_map(self.ui.mapBox.itemData(self.ui.mapBox.currentIndex))
 
     def _keep(self, inspection: Inspection) -> None:
+        isFirst = self.review.inspection is None
         self.review.keep(inspection)
-        self.present()
+        self.present(zoom=isFirst)
 
     def _refine(self, region: int | None) -> None:
         review = self.review
@@ -176,15 +177,11 @@ class InspectSection(Section):
 
     def _keepRefined(self, result: tuple[Segment, Inspection]) -> None:
         self.review.keep_refined(*result)
-        self.present()
-        self.feedback.say(_("The refined outline is a new segment, shown here. The one before is unchanged."))
+        self._onShow()  # The views stay where they are, to show what has changed.
+        self.feedback.say(_("The refined outline is a new segment, inspected below. The one before is unchanged."))
 
     def _edit(self) -> None:
-        slicer.util.selectModule("SegmentEditor")
-        editor = slicer.util.getModuleWidget("SegmentEditor").editor
-        editor.setSegmentationNode(self.review.outline)
-        editor.setSourceVolumeNode(self.review.scan)
-        editor.setCurrentSegmentID(self.review.segment_ids[0])
+        views.edit(self.review.scan, self.review.outline, self.review.segment_ids[0])
 
     def _inspectAgain(self) -> None:
         slicer.util.selectModule("MultimodalAppearance")

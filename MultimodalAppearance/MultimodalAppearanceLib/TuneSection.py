@@ -1,5 +1,6 @@
 """A prior's modes on a surface and in plots, with live J and beta."""
 
+import html
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -61,8 +62,9 @@ class TuneSection(Section):
         self._showModes(prior)
         self.watch(tuning.model, slicer.vtkMRMLModelNode.DisplayModifiedEvent)
         self.watch(tuning.point, slicer.vtkMRMLMarkupsNode.PointModifiedEvent)
-        if tuning.visible:
-            tuning.update()
+        if tuning.visible and tuning.update():
+            self._showScan()
+            views.frame(prior.surface(index).vertices)
 
     def present(self) -> None:
         """Open the section, and take the views to the chosen surface."""
@@ -99,6 +101,7 @@ class TuneSection(Section):
         setRows(ui.modesTable, rows, -1 if index is None else index)
         for row, mode in enumerate(prior.modes):
             ui.modesTable.item(row, 0).setData(qt.Qt.DecorationRole, qt.QColor.fromRgbF(*mode.color))
+            ui.modesTable.item(row, 2).setToolTip(f"<qt>{html.escape(', '.join(mode.subjects))}</qt>")
         own = sum(subject.clustering.mode_count for subject in prior.subjects)
         self.feedback.hint(_("Modes: {count}, merged from {own}.").format(count=len(prior.modes), own=own))
 
@@ -114,7 +117,7 @@ class TuneSection(Section):
             self.tuning.model.GetDisplayNode().SetVisibility2D(scan is not None)
             if scan:
                 views.showScan(scan)
-                views.jumpSlices(self.priors.prior.surface(self.tuning.subject_index).centre)
+                views.fitSlices(self.priors.prior.surface(self.tuning.subject_index).vertices)
 
     def _chooseSubject(self) -> None:
         self.tuning.subject = self.ui.subjectBox.itemData(self.ui.subjectBox.currentIndex)
@@ -127,6 +130,8 @@ class TuneSection(Section):
 
     def _tune(self, automaticBeta: bool) -> None:
         self.priors.tune(self.ui.jSlider.value, None if automaticBeta else self.ui.betaSlider.value)
+        if not self.tuning.visible:
+            self.present()
         self.refreshNow()
 
     def _removeSubject(self) -> None:

@@ -9,8 +9,8 @@ from AppearanceModelsLib.wording import rounded
 
 def verdict(inspection: Inspection) -> str:
     count = len(inspection.regions)
-    texts = {0: _("Nothing looks wrong."), 1: _("One region looks wrong.")}
-    found = texts.get(count, _("{count} regions look wrong.").format(count=count))
+    texts = {0: _("No region looks wrong."), 1: _("One region needs a look.")}
+    found = texts.get(count, _("{count} regions need a look.").format(count=count))
     return _("{found} Score: {score:.2f} out of 1.").format(found=found, score=inspection.score)
 
 
@@ -18,6 +18,7 @@ def regionRow(inspection: Inspection, index: int) -> tuple[str, ...]:
     region = inspection.regions[index]
     return (
         str(index + 1),
+        f"{region.suspicion:.0%}",
         _("too far out") if region.distance < 0 else _("too far in"),
         _("{length} mm").format(length=rounded(abs(region.distance))),
         _("{area} mm²").format(area=rounded(region.area)),

@@ -11,6 +11,8 @@ from PIL import Image
 
 SCREENSHOTS = Path(__file__).resolve().parents[2] / "Resources" / "Screenshots"
 
+_BACKGROUND = (0.12, 0.13, 0.17)
+
 
 def arrange_window(width=1400, height=900, panel_width=470):
     """Without the logo and the data probe, which would crowd the panel out."""
@@ -19,6 +21,9 @@ def arrange_window(width=1400, height=900, panel_width=470):
     slicer.util.setDataProbeVisible(False)
     slicer.util.setPythonConsoleVisible(False)
     slicer.util.setStatusBarVisible(False)
+    for view in slicer.util.getNodesByClass("vtkMRMLViewNode"):  # A gradient would come out in bands.
+        view.SetBackgroundColor(_BACKGROUND)
+        view.SetBackgroundColor2(_BACKGROUND)
     window.showNormal()
     window.resize(width, height)
     window.resizeDocks([slicer.util.findChild(window, "PanelDockWidget")], [panel_width], qt.Qt.Horizontal)

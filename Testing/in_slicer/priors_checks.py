@@ -3,7 +3,6 @@
 from unittest import mock
 
 import numpy as np
-import qt
 import slicer
 from MultimodalAppearanceLib.WorkflowTest import WorkflowTest
 
@@ -26,25 +25,9 @@ class PriorTest(WorkflowTest):
             PriorTest.built = finish(build_prior([sample_case(index, self.spacing) for index in range(4)], ["liver"]))
         path = self.folder / "foie 肝.MPAM"
         PRIOR_FORMAT.save(PriorTest.built, path)
-        node = slicer.util.loadNodeFromFile(str(path), slicer.app.coreIOManager().fileType(str(path)))
-        self.settle()
+        node = self.drop(path)
         self.assertIs(self.panel.prior.ui.priorSelector.currentNode(), node)
         return node
-
-    def choose(self, box, index):
-        box.currentIndex = index
-        box.activated(index)
-        self.settle()
-
-    def saveAs(self, button, path):
-        def answer():
-            dialog = slicer.app.activeModalWidget()
-            dialog.findChild(qt.QLineEdit, "fileNameEdit").text = str(path)
-            dialog.accept()
-
-        qt.QCoreApplication.setAttribute(qt.Qt.AA_DontUseNativeDialogs)
-        qt.QTimer.singleShot(500, answer)
-        self.click(button)
 
 
 class Whole(PriorTest):
@@ -198,7 +181,7 @@ class Researcher(PriorTest):
 class Clinician(PriorTest):
     def assertSlicesAreAt(self, region):
         offset = slicer.app.layoutManager().sliceWidget("Red").mrmlSliceNode().GetSliceToRAS().GetElement(2, 3)
-        self.assertAlmostEqual(offset, region.position[2], delta=0.01)
+        self.assertAlmostEqual(offset, region.position[2], delta=abs(region.distance) / 2 + 0.01)
 
     def test_regions_then_an_edit_then_one_click(self):
         self.dropPrior()

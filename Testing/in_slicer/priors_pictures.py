@@ -31,9 +31,10 @@ class Pictures(WorkflowTest):
         tune.ui.subjectBox.currentIndex = 1
         self.click(tune.ui.pointButton)
         vertices = tune.priors.prior.surface(0).vertices
-        tune.tuning.point.AddControlPoint(flipped(vertices[(vertices @ [0, -0.6, 1]).argmax()]))
+        vertex = (vertices @ [0, -0.6, 1]).argmax()
+        tune.tuning.point.AddControlPoint(flipped(vertices[vertex]))
         slicer.app.applicationLogic().GetInteractionNode().SwitchToViewTransformMode()
-        tune.ui.modesTable.selectRow(int(tune.priors.prior.probabilities(0)[vertices[:, 2].argmax()].argmax()))
+        tune.ui.modesTable.selectRow(int(tune.priors.prior.probabilities(0)[vertex].argmax()))
         photograph("priors-point")
         tune.ui.section.collapsed = True
 

@@ -5,6 +5,7 @@ import json
 import os
 from pathlib import Path
 
+import psutil
 import pytest
 
 from in_slicer.launch import run_in_slicer
@@ -46,3 +47,12 @@ def test_slicer_starts_and_exits_cleanly(slicer_run):
     _, process = slicer_run
     assert process.returncode == 0, process.stdout[-5000:]
     assert "Traceback" not in process.stdout, process.stdout[-5000:]
+
+
+@pytest.mark.parametrize("way", ["quit", "crash"])
+def test_no_process_outlives_slicer(way, tmp_path):
+    run_in_slicer(HERE / "abandon.py", way, tmp_path / "processes")
+    numbers = [int(number) for number in (tmp_path / "processes").read_text().split()]
+    assert len(numbers) == 3
+    _, left = psutil.wait_procs([each for each in psutil.process_iter() if each.pid in numbers], 10)
+    assert all(process.status() == psutil.STATUS_ZOMBIE for process in left)

@@ -28,3 +28,9 @@ def endless_writing(path, executor=None):
         executor.submit(os.getpid).result()
         yield Progress("Waiting")
         executor.submit(time.sleep, 600).result()
+
+
+def endless_pair(executor=None):
+    """Reports the numbers of its own process and of its child's."""
+    yield Progress(f"{os.getpid()} {executor.submit(os.getpid).result()}")
+    executor.submit(time.sleep, 600).result()

@@ -8,6 +8,7 @@ import slicer
 
 from appearance_models.prior.building import build_prior
 from appearance_models.prior.model import PRIOR_FORMAT
+from appearance_models.prior.settings import PriorSettings
 from appearance_models.progress import finish
 from appearance_models.samples.files import write_cohort
 from appearance_models.scene import sample_data
@@ -22,12 +23,12 @@ from appearance_models.scene.tuning import Tuning
 from appearance_models.scene.worklist import Worklist
 from scene.mrml import reopened
 
-SPACING = 4.0
+SPACING, SETTINGS = 4.0, PriorSettings(vertices=1000)
 
 
 @pytest.fixture(scope="module")
 def liver_prior(small_cases):
-    return finish(build_prior(small_cases[:3], ["liver"]))
+    return finish(build_prior(small_cases[:3], ["liver"], SETTINGS))
 
 
 @pytest.fixture
@@ -67,7 +68,7 @@ def plotted(chart, index):
 def test_loaded_subjects_give_the_prior_that_python_gives(scene, liver_prior):
     priors = Priors(scene)
     sample_data.add_training_scans(scene, 3, SPACING)
-    priors.subjects.ticked = ["Liver"]
+    priors.subjects.ticked, priors.settings = ["Liver"], SETTINGS
     priors.subjects.use(priors.subjects.rows()[2].outline, False)
     priors.keep(finish(priors.building()()))
     priors.subjects.use(priors.subjects.rows()[2].outline, True)
@@ -80,7 +81,7 @@ def test_loaded_subjects_give_the_prior_that_python_gives(scene, liver_prior):
 def test_a_saved_prior_has_the_sliders_values(scene, priors, tmp_path):
     priors.tune(0.3, 1.2)
     priors.save(tmp_path / "liver.MPAM")
-    assert PRIOR_FORMAT.load(tmp_path / "liver.MPAM").settings == replace(priors.settings, j=0.3, beta=1.2)
+    assert PRIOR_FORMAT.load(tmp_path / "liver.MPAM").settings == replace(SETTINGS, j=0.3, beta=1.2)
     assert open_model(scene, tmp_path / "liver.MPAM") is priors.chosen
     assert len(PRIORS.nodes(scene)) == 2
 
@@ -180,7 +181,9 @@ def test_stepping_through_cases_keeps_those_that_were_edited(scene, priors, smal
         worklist.keep_case(position, *finish(worklist.opening(position)()))
         assert worklist.review.inspection.score == pytest.approx(worklist.triage.findings[position].score)
         if position == 1:
-            voxels = slicer.util.arrayFromSegmentInternalBinaryLabelmap(worklist.segmentation, worklist.review.segment)
+            voxels = slicer.util.arrayFromSegmentInternalBinaryLabelmap(
+                worklist.case.segmentation, worklist.review.segment
+            )
             voxels[len(voxels) // 2] = 0
     names = [node.GetName() for node in nodes_of(scene, "vtkMRMLScalarVolumeNode")]
     assert names == [finding.name for finding in worklist.triage.findings[1:]]

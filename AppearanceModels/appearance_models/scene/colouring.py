@@ -47,16 +47,27 @@ def colour_by(node: slicer.vtkMRMLModelNode, scalars: str, scale: Scale) -> None
         display.SetScalarRangeFlag(display.UseManualScalarRange)
         display.SetScalarRange(scale.low, scale.high)
         display.SetScalarVisibility(True)
-    legend = slicer.vtkSlicerColorLogic.AddDefaultColorLegendDisplayNode(display)
+    legend = slicer.vtkSlicerColorLogic.GetColorLegendDisplayNode(display) or _new_legend(display)
     with slicer.util.NodeModify(legend):
         legend.SetTitleText(scale.title)
         legend.SetUseColorNamesForLabels(bool(scale.names))
-        legend.SetLabelFormat(legend.GetDefaultTextLabelFormat() if scale.names else "%.1f")
+        legend.SetLabelFormat(
+            legend.GetDefaultTextLabelFormat() if scale.names else "%.2f" if scale.high <= 1 else "%.1f"
+        )
+        legend.SetSize(0.17 if scale.names else 0.1, 0.7)  # The width sets the size of the letters.
         legend.SetMaxNumberOfColors(len(scale.colours))
-        legend.SetSize(0.15, 0.7)
-        if legend.GetNumberOfViewNodeIDs() == 0:
-            for view in nodes_of(node.GetScene(), "vtkMRMLViewNode"):
-                legend.AddViewNodeID(view.GetID())
+
+
+def _new_legend(display: slicer.vtkMRMLDisplayNode) -> slicer.vtkMRMLColorLegendDisplayNode:
+    """In the 3D views only, above their orientation marker."""
+    legend = slicer.vtkSlicerColorLogic.AddDefaultColorLegendDisplayNode(display)
+    with slicer.util.NodeModify(legend):
+        legend.SetPosition(0.97, 0.9)
+        for text in (legend.GetTitleTextProperty(), legend.GetLabelTextProperty()):
+            text.SetFontFamilyToArial()
+        for view in nodes_of(display.GetScene(), "vtkMRMLViewNode"):
+            legend.AddViewNodeID(view.GetID())
+    return legend
 
 
 def _colour_table(node: slicer.vtkMRMLModelNode, scale: Scale) -> slicer.vtkMRMLColorTableNode:

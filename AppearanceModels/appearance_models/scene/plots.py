@@ -12,9 +12,9 @@ from .outputs import write_table
 _TABLE, _SERIES = "AppearanceModels.Table", "AppearanceModels.Series"
 _Series = slicer.vtkMRMLPlotSeriesNode
 _STYLES = {  # Line, its width, and marker.
-    "line": (_Series.LineStyleSolid, 2, _Series.MarkerStyleNone),
-    "bold": (_Series.LineStyleSolid, 4, _Series.MarkerStyleNone),
-    "dashed": (_Series.LineStyleDash, 1, _Series.MarkerStyleNone),
+    "line": (_Series.LineStyleSolid, 3, _Series.MarkerStyleNone),
+    "bold": (_Series.LineStyleSolid, 5, _Series.MarkerStyleNone),
+    "dashed": (_Series.LineStyleDash, 1.5, _Series.MarkerStyleNone),
     "marks": (_Series.LineStyleNone, 1, _Series.MarkerStyleCircle),
 }
 
@@ -40,8 +40,9 @@ class Plot:
 
 def band(name: str, x: np.ndarray, mean: np.ndarray, deviation: np.ndarray, colour: Colour) -> tuple[Curve, Curve]:
     """The mean (N,), and a dashed outline one deviation (N,) to either side of it."""
-    outline = np.concatenate([mean + deviation, (mean - deviation)[::-1]])
-    return Curve(name, x, mean, colour), Curve("", np.concatenate([x, x[::-1]]), outline, colour, "dashed")
+    upper, lower = mean + deviation, mean - deviation
+    outline = Curve("", np.r_[x, x[::-1], x[0]], np.r_[upper, lower[::-1], upper[0]], colour, "dashed")
+    return Curve(name, x, mean, colour), outline
 
 
 def write_plot(chart: slicer.vtkMRMLPlotChartNode, plot: Plot) -> None:
@@ -65,6 +66,11 @@ def write_plot(chart: slicer.vtkMRMLPlotChartNode, plot: Plot) -> None:
         chart.SetTitle(plot.title)
         chart.SetXAxisTitle(plot.x_title)
         chart.SetYAxisTitle(plot.y_title)
+        if curves:  # A plot view does not fit its axes again when only the values change.
+            chart.SetXAxisRange(_range([curve.x for curve in curves]))
+            chart.SetYAxisRange(_range([curve.y for curve in curves]))
+        chart.SetXAxisRangeAuto(False)
+        chart.SetYAxisRangeAuto(False)
         chart.SetTitleFontSize(16)
         chart.SetAxisTitleFontSize(14)
         chart.SetLegendFontSize(12)
@@ -73,6 +79,13 @@ def write_plot(chart: slicer.vtkMRMLPlotChartNode, plot: Plot) -> None:
 def _finite(curve: Curve) -> Curve:
     kept = np.isfinite(curve.x) & np.isfinite(curve.y)
     return Curve(curve.name, curve.x[kept], curve.y[kept], curve.colour, curve.style)
+
+
+def _range(series: list[np.ndarray]) -> tuple[float, float]:
+    """From just below the lowest value to just above the highest, on round numbers."""
+    values = np.concatenate(series)
+    step = 10 ** np.floor(np.log10((np.ptp(values) or 1) / 3))
+    return float(np.ceil(values.min() / step - 1.1) * step), float(np.floor(values.max() / step + 1.1) * step)
 
 
 def _part(chart: slicer.vtkMRMLPlotChartNode, role: str, index: int, node_class: str) -> slicer.vtkMRMLNode:

@@ -5,8 +5,11 @@ import numpy as np
 from ..imaging.segmentation import distinct_color
 from ..prior.inspection import Inspection
 from ..prior.model import Prior
+from ..prior.settings import CRITERIA
 from .plots import Curve, Plot, band
 from .text import _
+
+CRITERION_NAMES = {name: "AICc" if name == "aicc" else name.upper() for name in CRITERIA}
 
 _INK, _MARK = (0.1, 0.1, 0.1), (0.85, 0.1, 0.1)
 _LEAST_PROBABILITY = 0.05
@@ -42,7 +45,7 @@ def criterion_plot(prior: Prior, subject: int | None) -> Plot:
         (each.clustering.counts, each.clustering.criteria[criterion], each.clustering.mode_count)
         for each in prior.subjects
     ]
-    name = "AICc" if criterion == "aicc" else criterion.upper()
+    name = CRITERION_NAMES[criterion]
     title = _("{criterion} against the number of modes").format(criterion=name)
     return Plot(title, _("Modes of the subject, K"), name, _subject_curves(prior, subject, series))
 
@@ -80,9 +83,12 @@ def region_plot(inspection: Inspection, index: int) -> Plot:
             _("Expected ({share:.0%})").format(share=each.probability), offsets, each.mean, each.sd, each.color
         )
     ]
+    span = np.concatenate([region.profile, *(curve.y for curve in curves)])
+    span = np.array([np.nanmin(span), np.nanmax(span)])
+    curves.append(Curve(_("Probable edge"), np.full(2, region.distance), span, _INK, "dashed"))
     curves.append(Curve(_("Seen here"), offsets, region.profile, _INK, "bold"))
     title = _("Region {number}: intensity across the outline").format(number=index + 1)
-    return Plot(title, _("Inside   ←   mm from the outline   →   outside"), _("Intensity"), tuple(curves))
+    return Plot(title, _("Distance outwards from the outline (mm)"), _("Intensity"), tuple(curves))
 
 
 def _profile_plot(prior: Prior, title: str, curves: list[Curve]) -> Plot:

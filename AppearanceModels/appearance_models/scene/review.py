@@ -11,13 +11,14 @@ from ..imaging.segmentation import Segment, name_key
 from ..imaging.volume import Volume
 from ..prior.inspection import Inspection
 from ..prior.model import Prior
+from ..prior.pictures import suspicion_colors
 from ..progress import Steps
 from ..storage import Format
 from .colouring import Scale, colour_by
 from .inputs import read_scan, read_segment, segment_labels
 from .outputs import add_segmentation, add_segments, write_scalars, write_surface
 from .pairing import choose_scan, outline_nodes, scan_of
-from .plots import write_plot
+from .plots import Plot, write_plot
 from .prior_plots import region_plot
 from .prior_tasks import inspecting, refining
 from .priors import MODULE, Priors
@@ -27,8 +28,7 @@ from .text import _
 
 INSPECTIONS = Stored(Format("inspection", 1, Inspection))
 
-_CALM, _DOUBT, _ALARM = (0.35, 0.65, 0.85), (1.0, 0.9, 0.3), (0.9, 0.1, 0.1)
-_OUT, _RIGHT, _IN = _ALARM, (0.92, 0.92, 0.92), (0.1, 0.3, 0.9)
+_IN, _RIGHT, _OUT = (0.1, 0.3, 0.9), (0.92, 0.92, 0.92), (0.9, 0.1, 0.1)
 _SEPARATOR = "|"
 _REFINED = "AppearanceModels.Refined"
 
@@ -107,10 +107,8 @@ class Review(State):
 
     def forget(self) -> None:
         self.discard("result", "model")
-        self.region, self.stale = -1, False
-        if self.chart:
-            self.chart.RemoveAllPlotSeriesNodeIDs()
-            self.chart.SetTitle("")
+        self.stale = False
+        self.choose_region(-1)
 
     def inspecting(self) -> Callable[..., Steps[Inspection]]:
         return partial(inspecting, *self._inputs())
@@ -130,9 +128,9 @@ class Review(State):
         write_surface(model, inspection.surface)
         write_scalars(model, "suspicion", inspection.suspicion)
         write_scalars(model, "distance", -inspection.distance)
-        reach = max(float(np.abs(inspection.distance).max()), inspection.surface.spacing)
+        reach = max(float(np.abs(inspection.distance).max()), 2 * inspection.tolerance)
         scales = {
-            "suspicion": Scale.ramp(_("Suspicion"), 0, 1, [_CALM, _DOUBT, _ALARM]),
+            "suspicion": Scale.ramp(_("Suspicion"), 0, 1, suspicion_colors(np.linspace(0, 1, 9)).tolist()),
             "distance": Scale.ramp(_("Too far out (mm)"), -reach, reach, [_IN, _RIGHT, _OUT]),
         }
         colour_by(model, name, scales[name])
@@ -143,6 +141,19 @@ class Review(State):
         if index >= 0:
             plot = region_plot(INSPECTIONS.get(self.result), index)
             write_plot(self.output("chart", "vtkMRMLPlotChartNode", _("Region profile")), plot)
+        elif self.chart:
+            write_plot(self.chart, Plot(_("No region is chosen"), "", "", ()))
+
+    def viewpoint(self) -> tuple[np.ndarray, np.ndarray | None]:
+        """The point (3,) to take the slices through, midway in the chosen region's error, and the side to look from."""
+        inspection = INSPECTIONS.get(self.result)
+        if self.region < 0:
+            return inspection.surface.centre, None
+        region = inspection.regions[self.region]
+        normal = inspection.surface.normals[
+            np.linalg.norm(inspection.surface.vertices - region.position, axis=1).argmin()
+        ]
+        return region.position + normal * region.distance / 2, normal
 
     def refining(self, region: int | None) -> Callable[..., Steps[tuple[Segment, Inspection]]]:
         return partial(refining, *self._inputs(), region)
@@ -162,6 +173,7 @@ class Review(State):
             choose_scan(target, scan)
         self.choose(target, target.GetSegmentation().GetSegmentIDs()[-1])
         self.keep(inspection)
+        self.choose_region(-1)
 
     def _make_way(self) -> None:
         """The outline must hide neither the map in 3D nor the scan on the slices."""
@@ -177,14 +189,9 @@ class Review(State):
         return self.priors.prior, scan, read_segment(self.outline, self.segment_ids, scan.grid)
 
     def _structure_ids(self) -> list[str]:
-        """The segments named as in the prior, or all if it was built from all. Failing that, a lone segment."""
+        """The segments named as in the prior or, in a map without names, numbered so. Failing that, a lone one."""
         labels = segment_labels(self.outline) if self.outline else {}
-        if len(labels) == 1 or not self.priors.chosen:
-            return list(labels) if len(labels) == 1 else []
-        prior = self.priors.prior
-        for names in (prior.names, prior.label.name.split(" + ")):
-            wanted = {name_key(name) for name in names}
-            found = [each for each, label in labels.items() if {name_key(label.name), str(label.value)} & wanted]
-            if found:
-                return found
-        return [] if prior.names else list(labels)
+        own = self.priors.prior.protocol.labels if self.priors.chosen else ()
+        wanted = {name_key(name) for label in own for name in (label.name, f"{label.value}", f"Segment_{label.value}")}
+        found = [each for each, label in labels.items() if name_key(label.name) in wanted]
+        return found or (list(labels) if len(labels) == 1 else [])

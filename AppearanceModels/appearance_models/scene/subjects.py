@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 import slicer
@@ -38,7 +39,6 @@ class Subjects(State):
     def __init__(self, scene: slicer.vtkMRMLScene, module: str) -> None:
         super().__init__(scene)
         self.module = module
-        self._read: tuple[str, list[str], list[str]] = ("", [], [])
 
     def rows(self) -> list[Row]:
         """Unless the user says otherwise, the first outline of each scan is used."""
@@ -97,13 +97,15 @@ class Subjects(State):
         return cases
 
     def _cohort(self) -> tuple[list[str], list[str]]:
-        """The names of the cases and of the structures. They are read once for each choice of folder."""
-        if self.folder != self._read[0]:
-            self._read = (self.folder, *_describe(Path(self.folder))) if self.folder else ("", [], [])
-        return self._read[1:]
+        folder = Path(self.folder)
+        return (
+            _describe(folder, tuple(each.lstat().st_mtime_ns for each in folder.glob("*"))) if self.folder else ([], [])
+        )
 
 
-def _describe(cohort: Path) -> tuple[list[str], list[str]]:
+@lru_cache(maxsize=4)
+def _describe(cohort: Path, change_times: tuple[int, ...]) -> tuple[list[str], list[str]]:
+    """The names of the cases and of the structures. They are read again when the folder's entries have changed."""
     cases = read_cohort(cohort)
     first = cases[0]
     labels = list(first.labels.values()) or [each.label for each in read_segmentation_file(first.segmentation).segments]

@@ -22,7 +22,7 @@ from .text import _
 
 MOST_PROBABLE = -1
 
-_UNLIKELY = (0.85, 0.85, 0.85)
+_PROBABILITY_COLOURS = ((0.27, 0.2, 0.5), (0.13, 0.6, 0.55), (1.0, 0.9, 0.15))
 
 
 class Tuning(State):
@@ -67,14 +67,15 @@ class Tuning(State):
     def hide(self) -> None:
         self._set_visibility(False)
 
-    def update(self) -> None:
-        """Bring the model, the table and the chart up to date. What has not changed costs nothing."""
-        prior = self.priors.prior
+    def update(self) -> bool:
+        """Bring the model, the table and the chart up to date, and say whether the model became another surface."""
+        prior, before = self.priors.prior, getattr(self.model, "surface", None)
         if self._drawn != (wanted := (self.model, prior, self.subject_index, self.mode_index, self.unsmoothed)):
             self._draw(prior)
             write_table(self.output("table", "vtkMRMLTableNode", _("Prior modes table")), mode_columns(prior))
             self._drawn = wanted
         write_plot(self.output("chart", "vtkMRMLPlotChartNode", _("Prior plot")), self._plot(prior))
+        return before not in (None, self.model.surface)
 
     def new_point(self) -> slicer.vtkMRMLMarkupsFiducialNode:
         """An empty list, in which the user places the point whose profile is plotted."""
@@ -124,7 +125,7 @@ class Tuning(State):
         else:
             mode = prior.modes[index]
             write_scalars(self.model, "Probability", probabilities[:, index])
-            colour_by(self.model, "Probability", Scale.ramp(mode.name, 0, 1, [_UNLIKELY, mode.color]))
+            colour_by(self.model, "Probability", Scale.ramp(mode.name, 0, 1, _PROBABILITY_COLOURS))
 
     def _plot(self, prior: Prior) -> Plot:
         if self.plot == "point" and self.point and len(points := read_points(self.point)):
