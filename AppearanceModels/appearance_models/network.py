@@ -57,7 +57,13 @@ def sigmoid(logits: np.ndarray) -> np.ndarray:
 
 
 def train_network(
-    features: np.ndarray, targets: np.ndarray, hidden: Sequence[int], samples: int, seed: int, stage: str
+    features: np.ndarray,
+    targets: np.ndarray,
+    hidden: Sequence[int],
+    samples: int,
+    seed: int,
+    stage: str,
+    batch: int = _BATCH,
 ) -> Steps[Network]:
     """Learn targets (N,) or (N, T) in [0, 1] from features (N, F) of any numeric type, shown `samples` random rows.
 
@@ -75,11 +81,11 @@ def train_network(
         first = whitening @ weights[0]
         return Network((first, *weights[1:]), (biases[0] - centre @ first, *biases[1:]))
 
-    steps = max(samples // _BATCH, 50)
+    steps = max(samples // batch, 50)
     for step in range(steps):
         if step % 25 == 0:
             yield Progress(stage, step, steps)
-        rows = random.integers(len(features), size=_BATCH)
+        rows = random.integers(len(features), size=batch)
         gradient = network().gradient(features.take(rows, axis=0), targets[rows].astype(np.float32))
         first = whitening.T @ (gradient.weights[0] - np.outer(centre, gradient.biases[0]))
         slopes = [first, *gradient.weights[1:], *gradient.biases]
