@@ -51,6 +51,6 @@ def write_dicom(folder, origins, series="1.2.3.4", shape=(12, 14), value=None):
         }
         for tag, text in tags.items():
             image.SetMetaData(tag, text)
-        writer.SetFileName(str(folder / f"IM{series}-{index * 7 % 31}"))
+        writer.SetFileName(str(folder / f"IM{series}-{index * 7 % 101}"))
         writer.Execute(image)
     return folder

@@ -20,6 +20,7 @@ from appearance_models.imaging.reading import read_scan, read_segmentation
 from appearance_models.imaging.volume import Volume
 from appearance_models.imaging.writing import write_volume
 from appearance_models.progress import finish
+from odd_inputs import write_dicom
 
 QUICK = ("--stage", "start", "--workers", "1")
 NAMES = ["liver", "right kidney", "left kidney"]
@@ -69,6 +70,16 @@ def test_a_label_map_has_the_training_values_on_the_inputs_grid(command, small_m
     labels, scan = sitk.ReadImage(tmp_path / "a.nii.gz"), sitk.ReadImage(image)
     assert labels.IsSameImageGeometryAs(scan) and set(np.unique(sitk.GetArrayViewFromImage(labels))) == {0, 1, 2, 3}
     assert "right kidney" in outcome.out and "Finding the parts" in outcome.err
+
+
+def test_a_tilted_dicom_series_with_uneven_slices_is_right(command, small_model_file, unseen_case, tmp_path):
+    heights = [*range(-100, 0, 3), *range(0, 101, 5)]
+    origins = [(-160, -130 + z / 4, z) for z in heights]
+    series = write_dicom(tmp_path / "série", origins, shape=(130, 320), value=unseen_case.scan.sample)
+    assert command("segment", small_model_file, series, "-o", tmp_path / "a.nii.gz").status == 0
+    grid, found = unseen_case.scan.grid, read_segmentation(tmp_path / "a.nii.gz")
+    assert found.grid.matches(read_scan(series).grid)
+    assert dice(found.find("1").on(grid), unseen_case.segmentation.find("liver").on(grid)) > 0.95
 
 
 def test_a_blank_scan_is_not_found_and_nothing_is_written(command, small_model_file, unseen_case, tmp_path):

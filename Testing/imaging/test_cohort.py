@@ -78,7 +78,7 @@ def test_numbered_cases_are_not_taken_for_channels(tmp_path, images, labels):
 
 def test_a_dicom_folder_is_one_scan(tmp_path):
     series = write_dicom(tmp_path / "images" / "p.1", [(0, 0, z) for z in range(3)])
-    touch(tmp_path, "labels/p.1.nrrd")
+    touch(tmp_path, "labels/p.1.nrrd", "images/p.1/drawn.seg.nrrd")
     assert pairs(tmp_path) == [("p.1", "p.1", "p.1.nrrd")]
     assert [is_cohort(path) for path in (tmp_path, series.parent, series)] == [True, True, False]
 

@@ -69,6 +69,14 @@ def test_a_slope_and_intercept_are_applied(tmp_path, slope, intercept, dtype):
     assert np.array_equal(scan.array, stored * slope + intercept if slope else stored)
 
 
+def test_a_sheared_sform_counts_unless_it_is_a_registration(tmp_path):
+    write_volume(ramp(LINEAR_PARTS["sheared"]), tmp_path / "only.nii")
+    assert is_ramp(read_scan(patched(tmp_path / "only.nii", 252, "2h", 0, 2)))
+    write_volume(ramp(), tmp_path / "both.nii")
+    patched(tmp_path / "both.nii", 280, "12f", 1, 0.1, 0, 5, 0, 1, 0.2, 6, 0, 0, 1, 7)
+    assert is_ramp(read_scan(patched(tmp_path / "both.nii", 252, "2h", 1, 4)))
+
+
 def test_a_huge_intercept_keeps_fine_steps(tmp_path):
     stored = np.arange(1680, dtype=np.int16).reshape(10, 12, 14)
     write_volume(Volume(stored, ramp().grid), tmp_path / "scan.nii")

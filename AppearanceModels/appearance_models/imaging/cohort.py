@@ -11,13 +11,14 @@ from pathlib import Path
 from ..errors import InputError, listing
 from .cohort_list import read_entries, read_labels
 from .dicom import series_in
-from .file_names import MESHES, SLICER_SEGMENTATION, VOLUMES, file_name, stem_of, suffix_of, visible_entries
+from .file_names import MESHES, VOLUMES, file_name, stem_of, suffix_of, visible_entries
 from .reading import read_scan, read_segmentation
 from .segmentation import Label, Segmentation
 from .volume import Volume
 
 _LAYOUTS = (("images", "labels"), ("imagestr", "labelstr"), ("imagests", "labelsts"))
 _CHANNEL = re.compile(r"_000\d$")
+_SCANS = [suffix for suffix in VOLUMES if not suffix.startswith(".seg.")]
 _LISTS = (".csv", ".tsv", ".txt")
 
 
@@ -39,7 +40,8 @@ def is_cohort(path: Path) -> bool:
     """Whether a path stands for many scans. A DICOM folder is one."""
     if not path.is_dir():
         return suffix_of(path) in _LISTS
-    return bool(_layout(path)) or any(suffix_of(each) in VOLUMES for each in _entries(path)) or not series_in(path)
+    has_volumes = any(suffix_of(each) in _SCANS for each in _entries(path))
+    return has_volumes or bool(_layout(path)) or not series_in(path)
 
 
 def read_cohort(path: Path) -> list[FileCase]:
@@ -92,7 +94,7 @@ def labels_beside(segmentation: Path) -> dict[int, Label]:
 def _scans_in_folder(path: Path) -> list[tuple[str, Path]]:
     """nnU-Net's ``_0000`` is a channel, unless the files are one run of numbers, as ``case_0000`` to ``case_0003``."""
     folder = layout[0] if (layout := _layout(path)) else path
-    scans = [(_name(each), each) for each in _files(folder, VOLUMES) if suffix_of(each) != SLICER_SEGMENTATION]
+    scans = [(_name(each), each) for each in _files(folder, _SCANS)]
     firsts = [(name[:-5], each) for name, each in scans if name.endswith("_0000")]
     cases = {name for name, _ in firsts}
     channels = all(_CHANNEL.search(name) and name[:-5] in cases for name, _ in scans)
@@ -106,7 +108,7 @@ def _pairs_in_folder(path: Path) -> tuple[list[tuple[str, Path, Path]], list[str
         raise InputError(
             f"{path}: has no images/ and labels/ folders, nor imagesTr/ and labelsTr/. Choose the folder that has."
         )
-    images = [(_name(each), each) for each in _files(layout[0], VOLUMES)]
+    images = [(_name(each), each) for each in _files(layout[0], _SCANS)]
     segmentations = [(_name(each), each) for each in _files(layout[1], VOLUMES + MESHES) if not each.is_dir()]
     problems = _repeats(segmentations)
     by_key = {name.casefold(): each for name, each in segmentations}

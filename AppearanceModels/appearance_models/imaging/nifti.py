@@ -23,14 +23,21 @@ from .limits import check_three_dimensional, check_voxel_count
 from .sitk_images import grid_of, to_image
 from .volume import Volume
 
-_HEADER = np.dtype(
-    {
-        "names": ["size", "dim", "datatype", "offset", "slope", "intercept", "units", "sform_code", "sform"],
-        "formats": ["i4", "8i2", "i2", "f4", "f4", "f4", "u1", "i2", "(3,4)f4"],
-        "offsets": [0, 40, 70, 108, 112, 116, 123, 254, 280],
-        "itemsize": 348,
-    }
-)
+_FIELDS = {
+    "size": ("i4", 0),
+    "dim": ("8i2", 40),
+    "datatype": ("i2", 70),
+    "offset": ("f4", 108),
+    "slope": ("f4", 112),
+    "intercept": ("f4", 116),
+    "units": ("u1", 123),
+    "qform_code": ("i2", 252),
+    "sform_code": ("i2", 254),
+    "qform_origin": ("3f4", 268),
+    "sform": ("(3,4)f4", 280),
+    "magic": ("S4", 344),
+}
+_HEADER = np.dtype(_FIELDS)  # type: ignore[call-overload]
 _TYPES = {2: "u1", 4: "i2", 8: "i4", 16: "f4", 64: "f8", 256: "i1", 512: "u2", 768: "u4", 1024: "i8", 1280: "u8"}
 _MILLIMETRES = {1: 1000.0, 3: 0.001}
 _FILE_ORDER = [2, 1, 0, 3]
@@ -83,7 +90,9 @@ def _shape(header: Any, path: Path) -> tuple[int, ...]:
 
 
 def _grid(header: Any, shape: tuple[int, ...], path: Path) -> Grid:
-    if header["sform_code"] > 0 and np.isfinite(header["sform"]).all():
+    """A sheared sform counts if it is the scanner's frame, and not if it is a registration to a template."""
+    same_frame = header["qform_code"] <= 0 or np.allclose(header["qform_origin"], header["sform"][:, 3], atol=0.01)
+    if (header["sform_code"] == 1 or (header["sform_code"] > 1 and same_frame)) and np.isfinite(header["sform"]).all():
         rows = header["sform"][:, _FILE_ORDER].astype(float) * _MILLIMETRES.get(header["units"] & 7, 1.0)
         grid = Grid(shape, LPS_RAS @ np.vstack([rows, [0, 0, 0, 1]]))
         if grid.voxel_volume < (1 - 1e-9) * np.prod(grid.spacing):
