@@ -1,0 +1,38 @@
+"""The demo's scene opens without a complaint, and the manual's console example runs on it."""
+
+import contextlib
+import re
+from pathlib import Path
+from unittest import mock
+
+import slicer
+
+from appearance_models import TrainingSettings
+from appearance_models.demo import job
+from appearance_models.demo.slicer_scene import write_scene
+from appearance_models.progress import finish
+from AppearanceModelsLib.PanelTest import PanelTest
+
+PAGE = Path(__file__).parents[2] / "docs" / "python.md"
+
+
+class Console(PanelTest):
+    def test_the_console_example_runs_on_the_demos_scene(self):
+        brief = TrainingSettings(control_points=80, effort=0.005)
+        with mock.patch.multiple(job, SPACING=6.0, _TRAINING_COUNT=3, _BRIEF=brief):
+            write_scene(finish(job.demonstrate(self.folder / "demo")), self.folder / "demo" / job.SCENE)
+        slicer.util.loadScene(str(self.folder / "demo" / job.SCENE))
+        self.settle()
+        shown = slicer.app.layoutManager().sliceWidget("Red").sliceLogic().GetBackgroundLayer().GetVolumeNode()
+        self.assertEqual(shown.GetName(), "synthetic-20")
+
+        with contextlib.chdir(self.folder):
+            exec(re.findall(r"```py\n(.*?)```", PAGE.read_text(encoding="utf-8"), re.DOTALL)[-1], {"slicer": slicer})
+        ours, demos = (slicer.util.getNode(name) for name in ("result", "segmentation"))
+        first, second = (
+            slicer.util.arrayFromSegmentBinaryLabelmap(
+                node, node.GetSegmentation().GetSegmentIdBySegmentName("liver"), shown
+            )
+            for node in (ours, demos)
+        )
+        self.assertTrue(first.any() and (first == second).all())
