@@ -13,6 +13,7 @@ that made it.
 
 <!-- Written by Testing/settings_page.py from the declarations in the code. -->
 """
+HEADER = "| option | default | values | meaning |\n|---|---|---|---|\n"
 SECTIONS = {
     "Training": (TrainingSettings, "`train`"),
     "Segmenting": (SegmentSettings, "`segment` and `evaluate`; `locate` takes `--start`"),
@@ -29,7 +30,7 @@ def row(declaration):
 
 def text():
     return INTRODUCTION + "".join(
-        f"\n## {title}\n\n`{kind.__name__}`, for {commands}.\n\n| option | default | values | meaning |\n|---|---|---|---|\n"
+        f"\n## {title}\n\n`{kind.__name__}`, for {commands}.\n\n{HEADER}"
         + "".join(map(row, kind.declarations().values()))
         for title, (kind, commands) in SECTIONS.items()
     )
