@@ -21,9 +21,9 @@ class AppearanceModels(ScriptedLoadableModule):
         parent.contributors = ["AppearanceModels contributors"]
         parent.helpText = _("Reads .mpam and .aam model files, and adds synthetic scans to Sample Data.")
         parent.acknowledgementText = ""
-        slicer.app.connect("startupCompleted()", self.registerSamples)
 
-    def registerSamples(self) -> None:
+    def setup(self) -> None:
+        """Slicer calls this once Sample Data is loaded."""
         import SampleData
 
         samples = {
@@ -73,9 +73,8 @@ class AppearanceModelsFileReader:
         return 0.9 if self.parent.supportedNameFilters(filePath) else 0.0
 
     def load(self, properties: dict[str, Any]) -> bool:
-        from appearance_models.scene.model_files import open_model
-
         from appearance_models.errors import InputError
+        from appearance_models.scene.model_files import open_model
 
         try:
             node = open_model(slicer.mrmlScene, Path(properties["fileName"]))

@@ -10,7 +10,9 @@ from appearance_models.scene.pairing import scans_of
 
 
 def showScan(scan: slicer.vtkMRMLScalarVolumeNode) -> None:
-    """Put the scan behind the slices, without other scans' segmentations. Nothing changes if it is there already."""
+    """Put the scan behind the slices, without other scans' segmentations. The zoom stays if it is there already."""
+    for node in slicer.util.getNodesByClass("vtkMRMLSliceNode"):
+        node.SetUseLabelOutline(True)  # A filled label map would hide the scan.
     composites = slicer.util.getNodesByClass("vtkMRMLSliceCompositeNode")
     if any(composite.GetBackgroundVolumeID() != scan.GetID() for composite in composites):
         slicer.util.setSliceViewerLayers(background=scan, foreground=None, label=None, fit=True)

@@ -18,7 +18,13 @@ from AppearanceModelsLib.SubjectsChooser import SEGMENT_EVENTS
 
 from .wording import regionRow, verdict
 
-_EDITS = (slicer.vtkSegmentation.SourceRepresentationModified, slicer.vtkMRMLTransformableNode.TransformModifiedEvent)
+_EDITS = (
+    slicer.vtkSegmentation.SourceRepresentationModified,
+    slicer.vtkMRMLTransformableNode.TransformModifiedEvent,
+    slicer.vtkMRMLVolumeNode.ImageDataModifiedEvent,
+    slicer.vtkMRMLModelNode.MeshModifiedEvent,
+    slicer.vtkMRMLTextNode.TextModifiedEvent,
+)
 
 
 class InspectSection(Section):
@@ -59,7 +65,7 @@ class InspectSection(Section):
             review.follow_scene()
         ours = [node.GetID() for node in nodes_of(review.scene, "vtkMRMLModelNode") if node.GetAttribute(OUTPUT)]
         ui.outlineSelector.sortFilterProxyModel().hiddenNodeIDs = ours
-        self._watchOutline()
+        self._watchInputs()
         ui.outlineSelector.setCurrentNode(review.outline)
         ui.scanSelector.setCurrentNode(review.scan)
         ui.scanSelector.enabled = ui.segmentBox.enabled = review.outline is not None
@@ -91,7 +97,10 @@ class InspectSection(Section):
         """Choose these, and inspect them at once if nothing else is missing."""
         self.cancel()
         self.ui.section.collapsed = False
-        self.act(lambda: (self.review.choose(outline, segmentId), self.review.choose_scan(scan)))
+        self.refreshNow()
+        self.review.choose(outline, segmentId)
+        self.review.choose_scan(scan)
+        self.feedback.say("")
         self.refreshNow()
         self.ui.inspectButton.click()
 
@@ -112,15 +121,14 @@ class InspectSection(Section):
         point, side = review.viewpoint()
         views.showScan(review.scan)
         views.frame(inspection.surface.vertices, side)
-        if index >= 0:
-            views.showChart(review.chart)
+        views.showChart(review.chart)
         if zoom:
             views.fitSlices(inspection.surface.vertices)
         views.jumpSlices(point)
 
     def _showResult(self, inspection: Inspection) -> None:
         review, ui, count = self.review, self.ui, len(inspection.regions)
-        ui.verdictLabel.text = _("Edited since it was inspected.") if review.stale else verdict(inspection)
+        ui.verdictLabel.text = _("Something has changed. Inspect again.") if review.stale else verdict(inspection)
         ui.mapBox.currentIndex = ui.mapBox.findData(review.map)
         setRows(ui.regionsTable, [regionRow(inspection, index) for index in range(count)], review.region)
         ui.regionsTable.visible = ui.previousButton.visible = ui.nextButton.visible = count > 0
@@ -138,12 +146,13 @@ class InspectSection(Section):
         isSegmentation = review.outline.IsA("vtkMRMLSegmentationNode")
         self.require(ui.editButton, (isSegmentation, _("Convert it to a segmentation first, in the Data module.")))
 
-    def _watchOutline(self) -> None:
+    def _watchInputs(self) -> None:
         self.watch(self.review.outline)
         self.watch(self.review.outline, *SEGMENT_EVENTS)
         self.removeObservers(self._onEdited)
-        for event in _EDITS if self.review.outline else ():
-            self.addObserver(self.review.outline, event, self._onEdited)
+        for node in filter(None, (self.review.outline, self.review.scan, self.review.priors.chosen)):
+            for event in _EDITS:
+                self.addObserver(node, event, self._onEdited)
 
     def _onEdited(self, *ignored: object) -> None:
         if not self.review.scene.IsBatchProcessing():

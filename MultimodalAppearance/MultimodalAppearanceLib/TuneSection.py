@@ -10,6 +10,7 @@ import qt
 import slicer
 from slicer.i18n import tr as _
 
+from appearance_models.imaging.volume import Volume
 from appearance_models.prior.model import Prior
 from appearance_models.prior.settings import MAX_BETA
 from appearance_models.scene.priors import PRIORS
@@ -45,7 +46,7 @@ class TuneSection(Section):
         self.on(ui.betaSlider, "valueChanged(double)", lambda: self._tune(False))
         self.on(ui.autoBetaBox, "toggled(bool)", lambda: self._tune(ui.autoBetaBox.checked))
         self.on(ui.showBox, "toggled(bool)", lambda: self.present() if ui.showBox.checked else tuning.hide())
-        self.on(ui.section, "contentsCollapsed(bool)", lambda: ui.section.collapsed or self.present())
+        self.on(ui.section, "contentsCollapsed(bool)", lambda: None if ui.section.collapsed else self.present())
         self.onClick(ui.removeButton, self._removeSubject)
         self.onClick(ui.pointButton, self._placePoint)
 
@@ -75,7 +76,7 @@ class TuneSection(Section):
         views.frame(self.priors.prior.surface(self.tuning.subject_index).vertices)
         self._showScan()
         if self.tuning.scan() is None and (task := self.tuning.loading_scan()):
-            self.run(task, lambda loaded: (self.tuning.keep_scan(*loaded), self._showScan()))
+            self.run(task, self._keepScan)
 
     def _showControls(self, prior: Prior, index: int | None) -> None:
         ui, beta = self.ui, prior.settings.beta
@@ -118,6 +119,10 @@ class TuneSection(Section):
             if scan:
                 views.showScan(scan)
                 views.fitSlices(self.priors.prior.surface(self.tuning.subject_index).vertices)
+
+    def _keepScan(self, loaded: tuple[str, Volume]) -> None:
+        self.tuning.keep_scan(*loaded)
+        self._showScan()
 
     def _chooseSubject(self) -> None:
         self.tuning.subject = self.ui.subjectBox.itemData(self.ui.subjectBox.currentIndex)

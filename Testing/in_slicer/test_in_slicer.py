@@ -8,7 +8,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from in_slicer.launch import run_in_slicer
+from in_slicer.launch import measured_start, run_in_slicer
 
 HERE = Path(__file__).parent
 NAMES = [
@@ -47,6 +47,11 @@ def test_slicer_starts_and_exits_cleanly(slicer_run):
     _, process = slicer_run
     assert process.returncode == 0, process.stdout[-5000:]
     assert "Traceback" not in process.stdout, process.stdout[-5000:]
+
+
+def test_slicer_starts_without_importing_the_logic():
+    start = measured_start()
+    assert (start["loaded"], start["imported"]) == (True, [])
 
 
 @pytest.mark.parametrize("way", ["quit", "crash"])

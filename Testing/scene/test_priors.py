@@ -166,6 +166,26 @@ def test_a_label_map_is_inspected_like_its_segmentation(scene, review):
     assert finish(review.inspecting()()).score == pytest.approx(score)
 
 
+def test_a_ranked_training_case_is_never_judged_by_itself(scene, priors, small_cases, tmp_path):
+    write_cohort(small_cases[:1], tmp_path)
+    worklist = Worklist(Review(priors))
+    worklist.folder = str(tmp_path)
+    worklist.keep(finish(worklist.ranking()()))
+    worklist.own_subjects = True
+    worklist.keep_case(0, *finish(worklist.opening(0)()))
+    opened, again = worklist.review.inspection.score, finish(worklist.review.inspecting()()).score
+    assert opened == pytest.approx(again)
+    assert opened != pytest.approx(worklist.triage.findings[0].score)
+
+
+def test_another_prior_brings_its_own_structure(review, liver_prior):
+    kidney = review.outline.GetSegmentation().GetSegmentIdBySegmentName("left kidney")
+    protocol = replace(liver_prior.protocol, labels=(replace(liver_prior.label, name="Left Kidney", value=9),))
+    review.priors.keep(replace(liver_prior, protocol=protocol))
+    review.follow_scene()
+    assert (review.segment_ids, review.inspection) == ([kidney], None)
+
+
 def test_a_result_goes_with_its_segment(scene, review):
     review.outline.RemoveSegment(review.segment)
     review.follow_scene()

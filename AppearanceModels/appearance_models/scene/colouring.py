@@ -54,7 +54,7 @@ def colour_by(node: slicer.vtkMRMLModelNode, scalars: str, scale: Scale) -> None
         legend.SetLabelFormat(
             legend.GetDefaultTextLabelFormat() if scale.names else "%.2f" if scale.high <= 1 else "%.1f"
         )
-        legend.SetSize(0.17 if scale.names else 0.1, 0.7)  # The width sets the size of the letters.
+        legend.SetSize(0.17 if scale.names else 0.1, 0.6)  # The width sets the size of the letters.
         legend.SetMaxNumberOfColors(len(scale.colours))
 
 
@@ -62,7 +62,7 @@ def _new_legend(display: slicer.vtkMRMLDisplayNode) -> slicer.vtkMRMLColorLegend
     """In the 3D views only, above their orientation marker."""
     legend = slicer.vtkSlicerColorLogic.AddDefaultColorLegendDisplayNode(display)
     with slicer.util.NodeModify(legend):
-        legend.SetPosition(0.97, 0.9)
+        legend.SetPosition(0.97, 0.62)
         for text in (legend.GetTitleTextProperty(), legend.GetLabelTextProperty()):
             text.SetFontFamilyToArial()
         for view in nodes_of(display.GetScene(), "vtkMRMLViewNode"):

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import slicer
 
+from ..errors import InputError
 from .aam_models import Models
 from .priors import Priors
 
@@ -12,4 +13,6 @@ _OWNERS: dict[str, type[Priors | Models]] = {".mpam": Priors, ".aam": Models}
 
 def open_model(scene: slicer.vtkMRMLScene, path: Path) -> slicer.vtkMRMLTextNode:
     """Add the model to the scene, and choose it in its panel."""
+    if path.suffix.lower() not in _OWNERS:
+        raise InputError(f"{path}: is no model file. Choose a .mpam or .aam file.")
     return _OWNERS[path.suffix.lower()](scene).open(path)

@@ -1,5 +1,7 @@
 """The plots that explain a prior and an inspection."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from ..imaging.segmentation import distinct_color
@@ -91,6 +93,14 @@ def region_plot(inspection: Inspection, index: int) -> Plot:
     return Plot(title, _("Distance outwards from the outline (mm)"), _("Intensity"), tuple(curves))
 
 
+def distance_plot(inspection: Inspection) -> Plot:
+    """How much of the outline lies how far from the probable boundary."""
+    reach = max(float(abs(inspection.distance).max()), 2 * inspection.tolerance)
+    areas, edges = np.histogram(-inspection.distance, 31, (-reach, reach), weights=inspection.surface.areas)
+    steps = Curve("", np.repeat(edges, 2)[1:-1], np.repeat(100 * areas / areas.sum(), 2), _INK)
+    return Plot(_("The whole outline"), _("Too far out (mm)"), _("Share of the outline (%)"), (steps,))
+
+
 def _profile_plot(prior: Prior, title: str, curves: list[Curve]) -> Plot:
     if prior.protocol.custom_feature:
         return Plot(title, _("Feature"), _("Value"), tuple(curves))
@@ -99,7 +109,7 @@ def _profile_plot(prior: Prior, title: str, curves: list[Curve]) -> Plot:
 
 
 def _subject_curves(
-    prior: Prior, subject: int | None, series: list[tuple[np.ndarray, np.ndarray, float]]
+    prior: Prior, subject: int | None, series: Sequence[tuple[np.ndarray, np.ndarray, float]]
 ) -> tuple[Curve, ...]:
     """One subject's curve, or else everybody's. Each of `series` is x, y and the x to mark."""
     curves = []

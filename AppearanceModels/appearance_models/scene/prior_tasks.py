@@ -1,6 +1,8 @@
 """Small tasks of the MultimodalAppearance panel. They run in the worker, so nothing here imports ``slicer``."""
 
+from collections.abc import Callable
 from concurrent.futures import Executor
+from typing import TypeVar
 
 from ..imaging.case import Case
 from ..imaging.segmentation import Segment, Segmentation
@@ -10,6 +12,8 @@ from ..prior.inspection import Inspection, inspect
 from ..prior.model import Prior
 from ..prior.refinement import refine
 from ..progress import Progress, Steps
+
+T = TypeVar("T")
 
 
 def loading_scan(case: Case) -> Steps[tuple[str, Volume]]:
@@ -29,12 +33,16 @@ def refining(prior: Prior, scan: Volume, segment: Segment, region: int | None) -
     return refined, (yield from inspecting(prior, scan, refined))
 
 
-def opening(
-    prior: Prior, case: Case, leave_out: bool, executor: Executor | None = None
-) -> Steps[tuple[Volume, Segmentation, Inspection]]:
-    """With `leave_out`, what the prior learnt from this case plays no part."""
-    if leave_out and any(subject.name == case.name for subject in prior.subjects):
-        prior = yield from remove_subjects(prior, [case.name], executor)
+def opening(prior: Prior, case: Case) -> Steps[tuple[Volume, Segmentation, Inspection]]:
     yield Progress("Reading the case")
     scan, segmentation = case.load()
     return scan, segmentation, (yield from inspecting(prior, scan, prior.protocol.structure_in(segmentation)))
+
+
+def leaving_out(
+    subject: str, task: Callable[..., Steps[T]], prior: Prior, *arguments: object, executor: Executor | None = None
+) -> Steps[T]:
+    """Run one of the tasks above without what the prior learnt from the named subject, if it has that one."""
+    if any(each.name == subject for each in prior.subjects):
+        prior = yield from remove_subjects(prior, [subject], executor)
+    return (yield from task(prior, *arguments))

@@ -61,7 +61,8 @@ class Priors(State):
 
     def keep(self, prior: Prior) -> None:
         """Add a new prior to the scene, and choose it."""
-        self.chosen = PRIORS.add(self.scene, prior, _("{structure} prior").format(structure=prior.label.name))
+        name = _("label {structure} prior") if prior.label.name.isdigit() else _("{structure} prior")
+        self.chosen = PRIORS.add(self.scene, prior, name.format(structure=prior.label.name))
 
     def newcomers(self) -> list[str]:
         """The names of the chosen subjects that the prior does not have yet."""

@@ -3,14 +3,13 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 import slicer
 
 from ..imaging.segmentation import Segment, name_key
-from ..imaging.volume import Volume
 from ..prior.inspection import Inspection
-from ..prior.model import Prior
 from ..prior.pictures import suspicion_colors
 from ..progress import Steps
 from ..storage import Format
@@ -19,14 +18,16 @@ from .inputs import read_scan, read_segment, segment_labels
 from .outputs import add_segmentation, add_segments, write_scalars, write_surface
 from .pairing import choose_scan, outline_nodes, scan_of
 from .plots import Plot, write_plot
-from .prior_plots import region_plot
-from .prior_tasks import inspecting, refining
+from .prior_plots import distance_plot, region_plot
+from .prior_tasks import inspecting, leaving_out, refining
 from .priors import MODULE, Priors
 from .state import Reference, References, State, Value
 from .stored import Stored
 from .text import _
 
 INSPECTIONS = Stored(Format("inspection", 1, Inspection))
+
+LEFT_OUT = "AppearanceModels.LeftOut"  # On a scan: the subject that must play no part in judging it.
 
 _IN, _RIGHT, _OUT = (0.1, 0.3, 0.9), (0.92, 0.92, 0.92), (0.9, 0.1, 0.1)
 _SEPARATOR = "|"
@@ -36,7 +37,7 @@ _REFINED = "AppearanceModels.Refined"
 class Review(State):
     """`outline` is a segmentation, label map or model, and `segment` one of the keys of `segment_choices`.
 
-    `region` is an index into the inspection's regions, or -1. `stale` says that the outline was edited since,
+    `region` is an index into the inspection's regions, or -1. `stale` says that an input has changed since,
     and `judge` is the prior that was used.
     """
 
@@ -57,7 +58,8 @@ class Review(State):
         self.priors = priors
 
     @property
-    def scan(self) -> slicer.vtkMRMLScalarVolumeNode | None:
+    def scan(self) -> Any:
+        """The outline's volume node, or None."""
         return scan_of(self.outline) if self.outline else None
 
     @property
@@ -90,9 +92,14 @@ class Review(State):
         choose_scan(self.outline, scan)
 
     def follow_scene(self) -> None:
-        """Drop a result whose prior or segment is gone. Unless a result is showing, turn to a newly loaded outline."""
+        """Drop a result whose prior or segment is gone, and turn to a new prior's structure.
+
+        Unless a result is showing, turn to a newly loaded outline too.
+        """
         if self.result and not self.inspection:
             self.forget()
+        if self.judge is not self.priors.chosen:
+            self.judge, self.segment = self.priors.chosen, _SEPARATOR.join(self._structure_ids()) or self.segment
         noticed = self.noticed
         if new := [node for node in outline_nodes(self.scene) if node not in noticed]:
             self.noticed = noticed + new
@@ -107,11 +114,12 @@ class Review(State):
 
     def forget(self) -> None:
         self.discard("result", "model")
-        self.stale = False
-        self.choose_region(-1)
+        self.region, self.stale = -1, False
+        if self.chart:
+            write_plot(self.chart, Plot("", "", "", ()))
 
     def inspecting(self) -> Callable[..., Steps[Inspection]]:
-        return partial(inspecting, *self._inputs())
+        return self._task(inspecting)
 
     def keep(self, inspection: Inspection) -> None:
         """Show a result, with its worst region chosen."""
@@ -137,12 +145,9 @@ class Review(State):
         model.SetDisplayVisibility(True)
 
     def choose_region(self, index: int) -> None:
-        self.region = index
-        if index >= 0:
-            plot = region_plot(INSPECTIONS.get(self.result), index)
-            write_plot(self.output("chart", "vtkMRMLPlotChartNode", _("Region profile")), plot)
-        elif self.chart:
-            write_plot(self.chart, Plot(_("No region is chosen"), "", "", ()))
+        self.region, inspection = index, INSPECTIONS.get(self.result)
+        plot = region_plot(inspection, index) if index >= 0 else distance_plot(inspection)
+        write_plot(self.output("chart", "vtkMRMLPlotChartNode", _("Inspection plot")), plot)
 
     def viewpoint(self) -> tuple[np.ndarray, np.ndarray | None]:
         """The point (3,) to take the slices through, midway in the chosen region's error, and the side to look from."""
@@ -156,7 +161,7 @@ class Review(State):
         return region.position + normal * region.distance / 2, normal
 
     def refining(self, region: int | None) -> Callable[..., Steps[tuple[Segment, Inspection]]]:
-        return partial(refining, *self._inputs(), region)
+        return self._task(refining, region)
 
     def keep_refined(self, segment: Segment, inspection: Inspection) -> None:
         """Add the result as a new segment, in a segmentation of refined ones, and go on with that. Nothing is lost."""
@@ -184,9 +189,11 @@ class Review(State):
             display.SetVisibility(True)
             display.SetOpacity2DFill(min(display.GetOpacity2DFill(), 0.1))
 
-    def _inputs(self) -> tuple[Prior, Volume, Segment]:
-        scan, self.judge = read_scan(self.scan), self.priors.chosen
-        return self.priors.prior, scan, read_segment(self.outline, self.segment_ids, scan.grid)
+    def _task(self, function: Callable[..., Steps[Any]], *arguments: object) -> Callable[..., Steps[Any]]:
+        node, self.judge = self.scan, self.priors.chosen
+        scan = read_scan(node)
+        segment = read_segment(self.outline, self.segment_ids, scan.grid)
+        return partial(leaving_out, node.GetAttribute(LEFT_OUT), function, self.priors.prior, scan, segment, *arguments)
 
     def _structure_ids(self) -> list[str]:
         """The segments named as in the prior or, in a map without names, numbered so. Failing that, a lone one."""

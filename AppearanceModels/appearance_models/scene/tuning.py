@@ -43,6 +43,7 @@ class Tuning(State):
         super().__init__(priors.scene)
         self.priors = priors
         self._drawn: tuple[object, ...] = ()
+        self._plotted: tuple[object, ...] = ()
 
     @property
     def subject_index(self) -> int | None:
@@ -74,7 +75,11 @@ class Tuning(State):
             self._draw(prior)
             write_table(self.output("table", "vtkMRMLTableNode", _("Prior modes table")), mode_columns(prior))
             self._drawn = wanted
-        write_plot(self.output("chart", "vtkMRMLPlotChartNode", _("Prior plot")), self._plot(prior))
+        chart = self.output("chart", "vtkMRMLPlotChartNode", _("Prior plot"))
+        points = read_points(self.point) if self.point else np.empty((0, 3))
+        if self._plotted != (plotted := (chart, wanted, self.plot, points.tolist())):
+            write_plot(chart, self._plot(prior, points))
+            self._plotted = plotted
         return before not in (None, self.model.surface)
 
     def new_point(self) -> slicer.vtkMRMLMarkupsFiducialNode:
@@ -127,8 +132,8 @@ class Tuning(State):
             write_scalars(self.model, "Probability", probabilities[:, index])
             colour_by(self.model, "Probability", Scale.ramp(mode.name, 0, 1, _PROBABILITY_COLOURS))
 
-    def _plot(self, prior: Prior) -> Plot:
-        if self.plot == "point" and self.point and len(points := read_points(self.point)):
+    def _plot(self, prior: Prior, points: np.ndarray) -> Plot:
+        if self.plot == "point" and len(points):
             return prior_plots.point_plot(prior, self.subject_index, points[-1])
         if self.plot == "criterion":
             return prior_plots.criterion_plot(prior, self.subject_index)

@@ -16,9 +16,9 @@ from ..storage import Format
 from .open_case import OpenCase
 from .outputs import add_scan, add_segmentation
 from .pairing import choose_scan
-from .prior_tasks import opening
+from .prior_tasks import leaving_out, opening
 from .priors import MODULE
-from .review import Review
+from .review import LEFT_OUT, Review
 from .state import Reference, State, Value
 from .stored import Stored
 from .text import _
@@ -61,13 +61,15 @@ class Worklist(State):
         if case is None:
             raise InputError(f"{self.folder}: has no case {name!r}. Choose the folder that was ranked, or rank again.")
         self.review.judge = self.review.priors.chosen
-        return partial(opening, self.review.priors.prior, case, self.own_subjects)
+        return partial(leaving_out, name if self.own_subjects else "", opening, self.review.priors.prior, case)
 
     def keep_case(self, position: int, scan: Volume, segmentation: Segmentation, inspection: Inspection) -> None:
         """Show a case for review. The last one leaves the scene, unless the user has worked on it."""
         self.case.leave()
         self.position = position
-        scan_node = add_scan(self.scene, scan, TRIAGES.get(self.result).findings[position].name)
+        name = TRIAGES.get(self.result).findings[position].name
+        scan_node = add_scan(self.scene, scan, name)
+        scan_node.SetAttribute(LEFT_OUT, name if self.own_subjects else None)
         outline = add_segmentation(scan_node, segmentation.segments)
         choose_scan(outline, scan_node)
         self.case.enter(scan_node, outline)
