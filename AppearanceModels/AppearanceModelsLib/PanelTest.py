@@ -83,6 +83,9 @@ class PanelTest(TestCase):
 
         def answer() -> None:
             dialog = slicer.app.activeModalWidget()
+            if dialog is None:
+                qt.QTimer.singleShot(100, answer)
+                return
             dialog.findChild(qt.QLineEdit, "fileNameEdit").text = str(path)
             dialog.accept()
 
