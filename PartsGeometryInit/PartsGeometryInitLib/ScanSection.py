@@ -11,7 +11,6 @@ from appearance_models.scene.aam_results import Results
 from appearance_models.scene.parts_steps import Stepper
 from appearance_models.scene.state import OUTPUT, nodes_of
 from AppearanceModelsLib import views
-from AppearanceModelsLib.bindings import setChoices
 from AppearanceModelsLib.Section import Section
 from AppearanceModelsLib.SettingsForm import SettingsForm
 
@@ -27,9 +26,7 @@ class ScanSection(Section):
         super().__init__(resources, state)
         self.results, self._runsOn = results, list[Any]()
         labels = {"start": _("Start from:"), "stage": _("Last stage:")}
-        self.settings = SettingsForm(self, self.ui.settings, state, "settings", labels)
-        for name, texts in (("start", starts()), ("stage", stages())):
-            setChoices(self.settings.widgets[name], [(text, key) for key, text in texts.items()])
+        self.settings = SettingsForm(self, self.ui.settings, state, "settings", labels, starts() | stages())
         self.bind(self.ui.scanSelector, results, "scan")
         self.on(self.ui.scanSelector, "currentNodeChanged(vtkMRMLNode*)", self._showScan)
 

@@ -26,7 +26,8 @@ class TrainSection(Section):
             "region": _("Global model covers:"),
             "seed": _("Seed:"),
         }
-        self.settings = SettingsForm(self, self.ui.settings, models, "settings", labels)
+        regions = {"structures": _("The structures"), "image": _("The whole image")}
+        self.settings = SettingsForm(self, self.ui.settings, models, "settings", labels, regions)
         self.onClick(self.ui.trainButton, self._train)
         self.on(self.ui.section, "contentsCollapsed(bool)", self.scheduleRefresh)
 
