@@ -10,7 +10,6 @@ from .progress import Progress, Steps
 
 _BATCH = 2048
 _RATE = 0.02
-_DECAY = 0.05
 _MOMENTUM = 0.9
 
 
@@ -64,11 +63,13 @@ def train_network(
     seed: int,
     stage: str,
     batch: int = _BATCH,
+    decay: float = 0.05,
 ) -> Steps[Network]:
     """Learn targets (N,) or (N, T) in [0, 1] from features (N, F) of any numeric type, shown `samples` random rows.
 
     The inputs are partly whitened and each step's momentum is orthogonalised (Jordan et al.'s Muon). Together these
-    need several times fewer steps than Adam on raw intensities, whose neighbours are nearly equal.
+    need several times fewer steps than Adam on raw intensities, whose neighbours are nearly equal. A higher
+    `decay` of the weights gives a smoother answer.
     """
     random = np.random.default_rng(seed)
     centre, whitening = _whitening(features[random.integers(len(features), size=20000)])
@@ -93,7 +94,7 @@ def train_network(
         for values, momentum, slope in zip(weights + biases, momenta, slopes, strict=True):
             momentum *= _MOMENTUM
             momentum += slope
-            values *= 1 - rate * _DECAY
+            values *= 1 - rate * decay
             values -= rate * _orthogonalised(slope + _MOMENTUM * momentum)
     yield Progress(stage, steps, steps)
     return network()

@@ -16,8 +16,12 @@ from .structure import Structure
 _STEP = 28  # Byte values per standard deviation of intensity.
 _BLURS = (1.0, 2.5)  # In mean voxels.
 _OWN, _ALL = 3, 4  # The channels after the intensities: belief in the structure at hand, and in any structure.
-# Rows of a channel, the distance between its samples in mean voxels, and about how many of them to take.
-_STENCILS = ((0, 0, 81), (1, 2, 57), (2, 5, 33), (_OWN, 0, 19), (_OWN, 3, 19), (_ALL, 0, 7), (_ALL, 3, 7))
+# For each pass, rows of a channel, the distance between its samples in mean voxels, and about how many to take. The
+# first pass looks far, to mend the fit. The second looks near, since a wide view lets it memorise the training cases.
+_STENCILS = (
+    ((0, 0, 33), (1, 2, 57), (2, 5, 33), (_OWN, 3, 7), (_ALL, 0, 1), (_ALL, 3, 7)),
+    ((0, 0, 93), (1, 3, 7), (_OWN, 0, 19), (_OWN, 3, 19), (_ALL, 0, 7), (_ALL, 3, 19)),
+)
 _TURN, _STRETCH = np.cos(np.radians(20)), np.log(1.25)  # How far a scan's own voxels may differ from the model's.
 
 
@@ -54,16 +58,17 @@ class Layout:
     reaches: np.ndarray  # (S,) how far from each fitted shape its boundary may lie, in millimetres
 
     @cached_property
-    def stencil(self) -> np.ndarray:
-        """Rows (F, 4) of a channel and a voxel offset. Thick slices get fewer samples across them than within."""
-        offsets, voxel = np.indices((13,) * 3).reshape(3, -1).T - 6, np.cbrt(self.spacing.prod())
-        rows = []
-        for channel, stride, count in _STENCILS:
-            steps = np.maximum(np.round(stride * voxel / self.spacing), 1).astype(int)
-            lengths = np.linalg.norm(offsets * (steps * self.spacing) ** 0.6, axis=1)
-            chosen = offsets[lengths <= np.sort(lengths)[count - 1] * 1.001] * steps
-            rows.append(np.column_stack([np.full(len(chosen), channel), chosen]))
-        return np.concatenate(rows)
+    def stencils(self) -> list[np.ndarray]:
+        """For each pass, rows (F, 4) of a channel and a voxel offset."""
+        return [np.concatenate([self._ball(*row) for row in rows]) for rows in _STENCILS]
+
+    def _ball(self, channel: int, stride: int, count: int) -> np.ndarray:
+        """Thick slices get fewer samples across them than within."""
+        offsets = np.indices((13,) * 3).reshape(3, -1).T - 6
+        steps = np.maximum(np.round(stride * np.cbrt(self.spacing.prod()) / self.spacing), 1).astype(int)
+        lengths = np.linalg.norm(offsets * (steps * self.spacing) ** 0.6, axis=1)
+        chosen = offsets[lengths <= np.sort(lengths)[count - 1] * 1.001] * steps
+        return np.column_stack([np.full(len(chosen), channel), chosen])
 
     @cached_property
     def sides(self) -> np.ndarray:
@@ -105,7 +110,7 @@ class Canvas:
     @classmethod
     def of(cls, layout: Layout, image: Volume, placement: Placement) -> "Canvas":
         """`image` is as `standardised` gives it."""
-        rim, voxel = abs(layout.stencil[:, 1:]).max(axis=0), np.cbrt(layout.spacing.prod())
+        rim, voxel = abs(np.concatenate(layout.stencils)[:, 1:]).max(axis=0), np.cbrt(layout.spacing.prod())
         levels = [image.array] + [smooth(image.array, blur * voxel / layout.spacing) for blur in _BLURS]
         channels = np.zeros((_ALL + 1, *(image.grid.shape + 2 * rim)), np.int8)
         for channel, level in zip(channels, levels, strict=False):
@@ -120,8 +125,8 @@ class Canvas:
             for site, reach in zip(self.sites, self.layout.reaches, strict=True)
         ]
 
-    def features(self, beliefs: Sequence[np.ndarray], voxels: Sequence[np.ndarray]) -> list[np.ndarray]:
-        """Bytes (N, F) for each site's voxels (N,), given as flat indices into its box."""
+    def features(self, number: int, beliefs: Sequence[np.ndarray], voxels: Sequence[np.ndarray]) -> list[np.ndarray]:
+        """Bytes (N, F) in one pass for each site's voxels (N,), given as flat indices into its box."""
         rim = (np.array(self.channels.shape[1:]) - self.grid.shape) // 2
         channels, total = self.channels.copy(), np.zeros(self.grid.shape, np.float32)
         inner = channels[
@@ -134,7 +139,7 @@ class Canvas:
         for index, (site, belief, chosen) in enumerate(zip(self.sites, beliefs, voxels, strict=True)):
             inner[_OWN][site.box] = _bytes(belief * np.float32(100))
             corner = np.array([part.start for part in site.box]) + rim
-            offsets = self.layout.stencil * [1, *self.layout.sides[index]] @ strides + corner @ strides[1:]
+            offsets = self.layout.stencils[number] * [1, *self.layout.sides[index]] @ strides + corner @ strides[1:]
             places = strides[1:] @ np.array(np.unravel_index(chosen, belief.shape)) if len(chosen) else chosen
             table = np.zeros((len(offsets) + 16 + len(self.sites), len(chosen)), np.int8)
             for row, offset in zip(table, offsets, strict=False):

@@ -34,9 +34,9 @@ class Labeller:
 
     def beliefs(self, canvas: Canvas) -> list[np.ndarray]:
         beliefs = canvas.first_beliefs()
-        for network in self.networks:
+        for number, network in enumerate(self.networks):
             voxels = [undecided(belief) for belief in beliefs]
-            for belief, chosen, table in zip(beliefs, voxels, canvas.features(beliefs, voxels), strict=True):
+            for belief, chosen, table in zip(beliefs, voxels, canvas.features(number, beliefs, voxels), strict=True):
                 belief.ravel()[chosen] = sigmoid(network.logits(table))
         return beliefs
 

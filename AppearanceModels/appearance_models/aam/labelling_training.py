@@ -23,6 +23,7 @@ from .structure import Structure
 from .survey import Survey, segments_of
 
 _STRUCTURE_VOXELS = 300_000  # Finer scans are labelled on a coarser canvas.
+_DECAY = 0.25  # Strong, or the networks learn each tracer's slips by heart.
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ class Lesson:
     samples: int  # shown to the network
 
 
-LESSONS = (Lesson((96, 48), 120, 1_000_000, 6_000_000), Lesson((192, 96), 160, 2_000_000, 14_000_000))
+LESSONS = (Lesson((64, 32), 120, 2_000_000, 5_000_000), Lesson((128, 64), 160, 3_000_000, 8_000_000))
 
 
 def lay_out(survey: Survey, structures: Sequence[Structure], placements: Sequence[Placement]) -> Layout:
@@ -64,7 +65,7 @@ def learn_network(
     number = len(labeller.networks)
     lesson, name = LESSONS[number], f"pass {number + 1} of {len(LESSONS)}"
     share = min(settings.effort, 2) ** 0.5
-    copies = max(round(lesson.canvases * share / len(cases)), 2)
+    copies = max(round(lesson.canvases * share / len(cases)), 4 if share >= 1 else 2)
     drawing = partial(_draw, labeller, copies, int(lesson.rows * share / len(cases) / copies) + 1)
     seeds = [(settings.seed, number, index) for index in range(len(cases))]
     work = list(zip(cases, placements, seeds, strict=True))
@@ -73,7 +74,9 @@ def learn_network(
     del tables
     samples = int(min(lesson.samples * settings.effort, 12 * max(settings.effort, 1) * len(targets)))
     return (
-        yield from train_network(features, targets, lesson.hidden, samples, settings.seed, f"Learning to label, {name}")
+        yield from train_network(
+            features, targets, lesson.hidden, samples, settings.seed, f"Learning to label, {name}", decay=_DECAY
+        )
     )
 
 
@@ -103,7 +106,7 @@ def _draw(
             kept = np.flatnonzero(scan.grid.contains(points))[: int(quota) + 1]
             voxels.append(chosen[kept])
             targets.append(np.clip(2 * segment.mask.padded(1).sample(points[kept]) - 0.5, 0, 1))
-        features += canvas.features(beliefs, voxels)
+        features += canvas.features(len(labeller.networks), beliefs, voxels)
     return np.ascontiguousarray(np.concatenate(features)), np.concatenate(targets)
 
 
