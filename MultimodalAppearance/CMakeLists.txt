@@ -1,0 +1,34 @@
+set(MODULE_NAME MultimodalAppearance)
+
+set(MODULE_PYTHON_SCRIPTS
+  MultimodalAppearance.py
+  MultimodalAppearanceLib/BuildSection.py
+  MultimodalAppearanceLib/InspectSection.py
+  MultimodalAppearanceLib/Panel.py
+  MultimodalAppearanceLib/PriorSection.py
+  MultimodalAppearanceLib/TriageSection.py
+  MultimodalAppearanceLib/TuneSection.py
+  MultimodalAppearanceLib/WorkflowTest.py
+  MultimodalAppearanceLib/__init__.py
+  MultimodalAppearanceLib/wording.py
+  )
+
+set(MODULE_PYTHON_RESOURCES
+  Resources/Icons/MultimodalAppearance.png
+  Resources/UI/MultimodalAppearanceBuild.ui
+  Resources/UI/MultimodalAppearanceInspect.ui
+  Resources/UI/MultimodalAppearancePrior.ui
+  Resources/UI/MultimodalAppearanceTriage.ui
+  Resources/UI/MultimodalAppearanceTune.ui
+  )
+
+slicerMacroBuildScriptedModule(
+  NAME ${MODULE_NAME}
+  SCRIPTS ${MODULE_PYTHON_SCRIPTS}
+  RESOURCES ${MODULE_PYTHON_RESOURCES}
+  WITH_GENERIC_TESTS
+  )
+
+if(BUILD_TESTING)
+  slicer_add_python_unittest(SCRIPT ${MODULE_NAME}.py)
+endif()
