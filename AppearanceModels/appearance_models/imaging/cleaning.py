@@ -35,7 +35,7 @@ def clean_scan(volume: Volume, source: str) -> Volume:
 def clean_label_map(volume: Volume, source: str, labels: Mapping[int, Label] | None = None) -> Segmentation:
     """One segment per non-zero value of a label map, which may be stored as floats. NaN is background."""
     _check_volume(volume, source)
-    used = volume.cropped(bounding_box(volume.array != 0))
+    used = volume.cropped(bounding_box(volume.array))
     array = np.nan_to_num(used.array, posinf=-1, neginf=-1)
     if not _holds_labels(array):
         raise InputError(
