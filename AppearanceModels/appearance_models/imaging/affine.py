@@ -33,7 +33,8 @@ def nearest_rotation(linear: np.ndarray) -> np.ndarray:
 
 def rotation(vector: np.ndarray) -> np.ndarray:
     """The rotation (3, 3) about `vector` by its length in radians (Rodrigues' formula)."""
-    angle, cross = np.linalg.norm(vector), np.cross(np.eye(3), vector)
+    (x, y, z), angle = vector, np.linalg.norm(vector)
+    cross = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]])
     return np.eye(3) + np.sinc(angle / np.pi) * cross + 0.5 * np.sinc(angle / (2 * np.pi)) ** 2 * cross @ cross
 
 

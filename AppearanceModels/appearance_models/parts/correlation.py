@@ -4,7 +4,7 @@ import itertools
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.lib.stride_tricks import as_strided, sliding_window_view
+from numpy.lib.stride_tricks import sliding_window_view
 
 from ..imaging.sampling import filter_axes
 
@@ -14,9 +14,9 @@ _WEAK = 0.2  # A peak below this correlation is no candidate.
 
 @dataclass(frozen=True, eq=False)
 class Windows:
-    """Every window of one size in an image, laid out so that correlating is one matrix product per slab."""
+    """Every window of one size in an image, laid out so that correlating is one matrix product per slice."""
 
-    columns: np.ndarray  # (X, size^3, Y * Z), a view whose slabs overlap
+    planes: np.ndarray  # (X + size - 1, size, size, Y, Z), a view of the padded image
     scales: np.ndarray  # (X, Y, Z), the inverse of each window's centred norm
 
     @classmethod
@@ -30,21 +30,19 @@ class Windows:
         ]
         squares = filter_axes(padded**2, sums) - filter_axes(padded, sums) ** 2 / size**3
         scales = (np.maximum(squares, 0) + np.float32(flat**2 * size**3 + 1e-12)) ** -0.5
-        planes = np.ascontiguousarray(sliding_window_view(padded, image.shape[1:], axis=(1, 2)))
-        area = image.shape[1] * image.shape[2]
-        strides = (planes.strides[0], planes.strides[2], planes.itemsize)
-        return cls(as_strided(planes, (len(image), size**3, area), strides, writeable=False), scales)
+        return cls(sliding_window_view(padded, image.shape[1:], axis=(1, 2)), scales)
 
     def correlate(self, templates: np.ndarray) -> np.ndarray:
         """Responses (T, X, Y, Z) in [-1, 1] to templates (T, size, size, size). Flat regions score near 0."""
         rows = templates.reshape(len(templates), -1).astype(float)
         rows -= rows.mean(axis=1, keepdims=True)
         rows /= np.linalg.norm(rows, axis=1, keepdims=True) + 1e-12
-        responses = np.empty((len(rows), *self.scales.shape), np.float32)
-        slabs = responses.reshape(len(rows), len(self.scales), -1).swapaxes(0, 1)
-        np.matmul(rows.astype(np.float32), self.columns, out=slabs)
-        responses *= self.scales
-        return responses
+        count, size = templates.shape[:2]
+        slices = rows.reshape(count, size, size**2).swapaxes(0, 1)[::-1].reshape(-1, size**2).astype(np.float32)
+        sums = np.zeros((len(self.planes) + size - 1, count, *self.scales.shape[1:]), np.float32)
+        for index, plane in enumerate(self.planes):  # Each image slice meets every slice of every template.
+            sums[index : index + size] += (slices @ plane.reshape(size**2, -1)).reshape(size, *sums.shape[1:])
+        return np.multiply(sums[size - 1 : len(self.planes)].swapaxes(0, 1), self.scales, order="C")
 
 
 def strongest_peaks(responses: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:

@@ -12,7 +12,7 @@ from .correlation import Windows, strongest_peaks
 
 SIZES = (5, 7, 9)
 CANDIDATES = 20
-_RESPONSES = 1 << 22  # Values held at a time.
+_RESPONSES = 1 << 21  # Values held at a time.
 
 
 @dataclass(frozen=True, eq=False)
