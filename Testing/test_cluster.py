@@ -41,7 +41,7 @@ def test_training_and_prior_building_give_the_local_files(cluster, local):
     def files(executor):
         cases, file = [sample_case(index, 7.0) for index in range(3)], io.BytesIO()
         MODEL_FORMAT.write(
-            finish(train(cases, ["left kidney"], TrainingSettings(control_points=60, effort=0.002), executor)), file
+            finish(train(cases, ["left kidney"], TrainingSettings(control_points=60, effort=0.01), executor)), file
         )
         PRIOR_FORMAT.write(finish(build_prior(cases[:2], ["liver"], PriorSettings(vertices=300), executor)), file)
         return file.getvalue()

@@ -16,7 +16,7 @@ from appearance_models.imaging import limits
 
 ROOT = Path(__file__).parents[1]
 PAGES = sorted([*ROOT.glob("*.md"), *(ROOT / "docs").rglob("*.md")])
-SHORTCUTS = {"train": ["--effort", "0.005", "--control-points", "80"], "build-prior": ["--vertices", "300"]}
+SHORTCUTS = {"train": ["--effort", "0.01", "--control-points", "80"], "build-prior": ["--vertices", "300"]}
 
 
 def text(name):

@@ -65,6 +65,7 @@ class StepsSection(ScanSection):
         stepper, ui = self.stepper, self.ui
         stepper.update()
         super().refresh()
+        self.watch(self.results.node)
         self.watch(stepper.models.chosen)
         self.watch(self.results.scan, slicer.vtkMRMLTransformableNode.TransformModifiedEvent)
         self.watch(stepper.figure.points, slicer.vtkMRMLMarkupsNode.PointModifiedEvent)
@@ -123,7 +124,7 @@ class StepsSection(ScanSection):
     def _keepFit(self, fitting: Fitting) -> None:
         self.stepper.keep_fit(fitting)
         self._play()
-        require_found(self.stepper.models.model, fitting.overall)
+        require_found(self.stepper.models.model, fitting)
 
     def _segment(self) -> None:
         self.runOnScan(self.stepper.segmenting(), partial(self._onMade, self.stepper.settings))

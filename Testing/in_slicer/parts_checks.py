@@ -239,7 +239,7 @@ class Researcher(ModelTest):
         train.subjects.ui.folderEdit.currentPath = str(self.folder)
         self.settle()
         train.subjects.ui.structuresList.item(0).setCheckState(qt.Qt.Checked)
-        train.settings.widgets["effort"].value, train.settings.widgets["control_points"].value = 0.001, 50
+        train.settings.widgets["effort"].value, train.settings.widgets["control_points"].value = 0.01, 50
         self.complete(train, train.ui.trainButton)
         explore.settings.widgets["part_spacing"].value = 400
         self.settle()

@@ -181,7 +181,7 @@ def test_training_learns_the_ticked_structure_and_leaves_no_checkpoint(scene, tm
     sample_data.add_training_scans(scene, 3, 7.0)
     models = Models(scene)
     models.subjects.ticked = ["Liver"]
-    models.settings = replace(models.settings, control_points=50, effort=0.001)
+    models.settings = replace(models.settings, control_points=50, effort=0.01)
     models.keep(finish(models.training(tmp_path / "stages")()))
     assert (models.chosen.GetName(), models.model.report.case_count) == ("liver model", 3)
     assert not list(tmp_path.iterdir())

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..imaging.affine import compose, nearest_rotation, scale_of
+from ..imaging.affine import compose, nearest_rotation, scale_of, transform
 from ..imaging.grid import Box, Grid
 from ..imaging.sampling import smooth
 from ..imaging.volume import Volume
@@ -45,7 +45,7 @@ class Site:
     @classmethod
     def of(cls, structure: Structure, warp: Warp, reach: float, grid: Grid) -> "Site":
         box = grid.box_around(warp(structure.hull), 1.2 * reach * scale_of(warp.pose))
-        points = warp.backward(grid.cropped(box).points())
+        points = warp.backward_from(grid.cropped(box))
         return cls(box, points, structure.distance.sample(points))
 
 
@@ -153,10 +153,17 @@ class Canvas:
     def _position(self, index: int, chosen: np.ndarray) -> np.ndarray:
         """Bytes (16, N): the distance to the fitted shape, and the place in it at three frequencies."""
         site, hull = self.sites[index], self.layout.structures[index].hull
-        scales = self.layout.sides[index] / (np.ptp(hull, axis=0) / 2 + self.layout.reaches[index])
-        place = ((site.points.reshape(-1, 3)[chosen] - hull.mean(axis=0)) * scales).T.astype(np.float32)
-        waves = [wave(np.float32(turns * np.pi) * place) for turns in (1, 2.5) for wave in (np.sin, np.cos)]
-        return _bytes(np.vstack([site.distances.ravel()[chosen] / self.layout.reaches[index], place, *waves]) * 50)
+        reach = float(self.layout.reaches[index])
+        scales = self.layout.sides[index] / (np.ptp(hull, axis=0) / 2 + reach)
+        rows = np.empty((16, len(chosen)), np.float32)
+        rows[0] = site.distances.ravel()[chosen] / reach
+        rows[1:4] = transform(
+            compose(np.diag(scales), -scales * hull.mean(axis=0)), site.points.reshape(-1, 3).take(chosen, 0)
+        ).T
+        angles = np.concatenate([np.pi * rows[1:4], 2.5 * np.pi * rows[1:4]])
+        np.sin(angles, out=rows[4:10])
+        np.cos(angles, out=rows[10:])
+        return _bytes(50 * rows)
 
 
 def standardised(scan: Volume, grid: Grid, anchors: np.ndarray) -> Volume:

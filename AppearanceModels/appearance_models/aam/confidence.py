@@ -7,7 +7,8 @@ import numpy as np
 
 DOUBTFUL = 0.5
 
-_USUAL, _HOPELESS = 3.0, 7.0  # Spreads below the rehearsals' median at which trust starts to fall, and is gone.
+_USUAL, _HOPELESS = 2.5, 6.5  # Spreads below the rehearsals' median at which trust starts to fall, and is gone.
+_ABSENT = 6.0
 _LEAST_SPREAD = 0.035
 
 
@@ -23,6 +24,9 @@ class Norm:
         median = float(np.median(values))
         return cls(median, max(1.4826 * float(np.median(abs(np.asarray(values) - median))), _LEAST_SPREAD))
 
+    def below(self, spreads: float) -> float:
+        return self.median - spreads * self.spread
+
     def plausibility(self, value: float) -> float:
         """1 for a usual value, falling to 0 for one far lower."""
         return float(np.interp((self.median - value) / self.spread, [_USUAL, _HOPELESS], [1, 0]))
@@ -33,14 +37,15 @@ class Norms:
     """See `rehearsal.Rehearsal` for the measures."""
 
     glance: Norm
-    similarity: Norm
+    presence: Norm
     similarities: tuple[Norm, ...]
     overlaps: tuple[Norm, ...]
+    modality: str
 
     @property
-    def least_similarity(self) -> float:
+    def least_presence(self) -> float:
         """Below this, the structures are not there."""
-        return 0.6 * self.similarity.median
+        return max(self.presence.below(_ABSENT), 0.62 * self.presence.median)
 
 
 def expected_dice(probabilities: np.ndarray) -> float:

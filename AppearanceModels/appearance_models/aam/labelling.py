@@ -24,11 +24,11 @@ class Labeller:
     networks: tuple[Network, ...]
 
     def probabilities(self, scan: Volume, placement: Placement) -> list[Volume]:
-        """Each structure's probability, on a box of the scan's grid."""
+        """Each structure's probability, on a box of the canvas."""
         grid = self.layout.grid(scan.grid, placement)
         canvas = Canvas.of(self.layout, standardised(scan, grid, placement.anchors), placement)
         return [
-            _on_scan(Volume(belief, grid.cropped(site.box)), scan.grid)
+            Volume(belief, grid.cropped(site.box))
             for site, belief in zip(canvas.sites, self.beliefs(canvas), strict=True)
         ]
 
@@ -71,7 +71,8 @@ def share_out(labels: Sequence[Label], probabilities: Sequence[Volume], grid: Gr
     )
 
 
-def _on_scan(belief: Volume, grid: Grid) -> Volume:
+def on_grid(belief: Volume, grid: Grid) -> Volume:
+    """A probability on the box of `grid` in which it is not zero."""
     used = belief.cropped(bounding_box(belief.array > _SETTLED))
     box = grid.box_around(used.grid.corners) if used.array.size else (slice(0),) * 3
     part = grid.cropped(box)

@@ -73,11 +73,8 @@ def learn_network(
     features, targets = (np.concatenate(column) for column in zip(*tables, strict=True))
     del tables
     samples = int(min(lesson.samples * settings.effort, 12 * max(settings.effort, 1) * len(targets)))
-    return (
-        yield from train_network(
-            features, targets, lesson.hidden, samples, settings.seed, f"Learning to label, {name}", decay=_DECAY
-        )
-    )
+    batch, stage = int(np.clip(samples // 1000, 128, 2048)), f"Learning to label, {name}"
+    return (yield from train_network(features, targets, lesson.hidden, samples, settings.seed, stage, batch, _DECAY))
 
 
 def _draw(

@@ -41,12 +41,11 @@ def locate(model: AppearanceModel, scan: Pyramid, start: str = "parts") -> Locat
         return best
     norm = model.norms.glance
     best_look = _look(model, scan, best)[0]
-    for frame in _other_frames(scan.frame):
-        if best_look > norm.median - _CONVINCING * norm.spread:
-            break
+    frames = _other_frames(scan.frame)
+    while best_look < norm.below(_CONVINCING) and (frame := next(frames, None)) is not None:
         other = _search(model, scan, frame, start)
         look, pose = _look(model, scan, other)
-        if look > max(best_look - 0.1, model.norms.least_similarity):  # Promising: look again in the pose found.
+        if look > max(best_look - 0.1, model.norms.least_presence):  # Promising: look again in the pose found.
             again = _search(model, scan, pose, start)
             look, other = max((look, other), (_look(model, scan, again)[0], again), key=lambda trial: trial[0])
         if look - _HANDICAP > best_look:
@@ -73,7 +72,7 @@ def _look(model: AppearanceModel, scan: Pyramid, location: Location) -> tuple[fl
     if location.instance is None:
         return -1.0, location.candidates.frame
     result = fit(model.deformable.overall, scan, location.instance, GLANCE)
-    return result.evidence, result.instance.pose
+    return result.similarity * result.credit, result.instance.pose
 
 
 def _instance(model: AppearanceModel, match: Match, pins: Pins) -> Instance | None:
@@ -82,7 +81,7 @@ def _instance(model: AppearanceModel, match: Match, pins: Pins) -> Instance | No
     if len(points) < 3:
         return None
     errors = np.maximum(model.parts.parts.errors, 0.2 * model.parts.parts.detectors.spacings)[match.seen]
-    triples = np.random.default_rng(0).permuted(np.tile(np.arange(len(points)), (40, 1)), axis=1)[:, :3]
+    triples = np.random.default_rng(0).permuted(np.tile(np.arange(len(points)), (16, 1)), axis=1)[:, :3]
     poses = [fit_similarity(points[chosen], targets[chosen]) for chosen in [*triples, slice(None)]]
     poses = [pose for pose in poses if _SCALES[0] < scale_of(pose) < _SCALES[1]]
     if not poses:

@@ -20,7 +20,7 @@ from ..progress import Steps
 from .canvas import Placement
 from .deformable import GLANCE, Deformable
 from .region import Observation, Region
-from .search import fit
+from .search import fit, presence
 from .structure import Structure
 from .survey import segments_of
 
@@ -31,7 +31,7 @@ _FOLDS = 6
 class Rehearsal:
     placement: Placement
     glance: float  # the similarity after a coarse search
-    similarity: float  # and after the whole global search
+    presence: float  # see `search.presence`
     similarities: np.ndarray  # (S,) after each structure's search
     overlaps: np.ndarray  # (S,) Dice of each fitted shape with the true segment
     shape_errors: np.ndarray  # (K + 1,) root mean square millimetres that the first 0..K shape modes leave
@@ -83,7 +83,7 @@ def _rehearsal(
     return Rehearsal(
         placement,
         fit(model.overall, scan, start, GLANCE).similarity,
-        overall.similarity,
+        presence(overall, fits),
         np.array([each.similarity for each in fits]),
         np.array(overlaps),
         shape.reconstruction_errors(truth),

@@ -1,11 +1,11 @@
 """The multi-resolution search of an active appearance model."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from ..imaging.affine import compose, rotation, transform
+from ..imaging.affine import compose, rotation, scale_of, transform
 from ..imaging.pyramid import Pyramid
 from .appearance import POSE, ActiveModel
 from .shape import Instance
@@ -35,9 +35,20 @@ class Fit:
     visible: float  # the share of the model that is in view
 
     @property
-    def evidence(self) -> float:
-        """The similarity, discounted when most of the model is out of view: a small piece can match by chance."""
-        return self.similarity * min(self.visible / 0.6, 1)
+    def credit(self) -> float:
+        """1, or less where a good similarity could be chance: for a small piece, a strange size or a strained shape."""
+        size, strain = abs(np.log(scale_of(self.instance.pose))), np.sqrt(np.mean(self.instance.shape**2))
+        return float(
+            min(self.visible / 0.6, 1)
+            * np.interp(size, np.log([1.35, 2]), [1, 0.4])
+            * np.interp(strain, [1.8, 4], [1, 0.6])
+        )
+
+
+def presence(overall: Fit, structures: Sequence[Fit]) -> float:
+    """The evidence that the structures are there, from the global fit and theirs together."""
+    local = np.average([each.similarity for each in structures], weights=[each.visible + 1e-6 for each in structures])
+    return float((overall.similarity + local) / 2 * overall.credit)
 
 
 def search(model: ActiveModel, scan: Pyramid, start: Instance, resolutions: int | None = None) -> Iterator[Iteration]:

@@ -5,17 +5,19 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..errors import NotFoundError
+from ..imaging.grid import Grid
+from ..imaging.modality import CT, NOT_CT, modality_of
 from ..imaging.pyramid import Pyramid
 from ..imaging.segmentation import Segmentation
 from ..imaging.volume import Volume
 from ..imaging.warp import Warp
 from ..progress import Progress, Steps
 from .confidence import DOUBTFUL, expected_dice
-from .labelling import shape_probability, share_out
+from .labelling import on_grid, shape_probability, share_out
 from .location import Location, locate
 from .model import AppearanceModel
-from .search import Fit, Iteration, judge, search
-from .settings import STAGES, SegmentSettings
+from .search import Fit, Iteration, judge, presence, search
+from .settings import SegmentSettings
 from .shape import Instance
 
 _ADVICE = "Check that the scan shows the same anatomy, in the same kind of image, as the model was trained on."
@@ -23,12 +25,17 @@ _ADVICE = "Check that the scan shows the same anatomy, in the same kind of image
 
 @dataclass(frozen=True, eq=False)
 class Fitting:
-    """What the appearance models found. `structures` is empty if their stage was not run."""
+    """What the appearance models found."""
 
     location: Location
     iterations: tuple[Iteration, ...]  # of the global search, from its start
     overall: Fit
     structures: tuple[Fit, ...]
+    modality: str  # the scan's
+
+    @property
+    def presence(self) -> float:
+        return presence(self.overall, self.structures)
 
     def warps(self, model: AppearanceModel, stage: str) -> list[Warp]:
         """For each structure, the map of its mean shape into the scan after a stage."""
@@ -64,27 +71,29 @@ def segment(
     yield Progress("Finding the parts", 0, 3)
     location = location or locate(model, pyramid, settings.start)
     yield Progress("Fitting the models", 1, 3)
-    fitting = fit_models(model, pyramid, location, structures=STAGES.index(settings.stage) > STAGES.index("global"))
-    require_found(model, fitting.overall)
+    fitting = fit_models(model, pyramid, location)
+    require_found(model, fitting)
     yield Progress("Labelling", 2, 3)
-    return label(model, scan, fitting, settings.stage, pyramid)
+    return _label(model, pyramid.scan, fitting, settings.stage, scan.grid)
 
 
 def find(model: AppearanceModel, scan: Volume, start: str = "parts") -> Location:
-    """The parts, once the global model has confirmed that the structures are there. Raises `NotFoundError`."""
+    """The parts, once the appearance models have confirmed that the structures are there. Raises `NotFoundError`."""
     pyramid = Pyramid.of(scan)
     location = locate(model, pyramid, start)
-    require_found(model, fit_models(model, pyramid, location, structures=False).overall)
+    require_found(model, fit_models(model, pyramid, location))
     return location
 
 
-def fit_models(model: AppearanceModel, scan: Pyramid, location: Location, structures: bool) -> Fitting:
-    """The global search, and if asked each structure's, however badly they match."""
+def fit_models(model: AppearanceModel, scan: Pyramid, location: Location) -> Fitting:
+    """The global search and each structure's, however badly they match."""
     deformable, start = model.deformable, start_of(location)
     near = deformable.surroundings(scan, start)
     iterations = tuple(search(deformable.overall, near, start))
-    fits = deformable.fit_structures(near, iterations[-1].instance) if structures else []
-    return Fitting(location, iterations, judge(deformable.overall, near, iterations[-1]), tuple(fits))
+    fits = deformable.fit_structures(near, iterations[-1].instance)
+    return Fitting(
+        location, iterations, judge(deformable.overall, near, iterations[-1]), tuple(fits), modality_of(scan.scan)
+    )
 
 
 def start_of(location: Location) -> Instance:
@@ -93,39 +102,42 @@ def start_of(location: Location) -> Instance:
     return location.instance
 
 
-def require_found(model: AppearanceModel, overall: Fit) -> None:
-    if overall.evidence < model.norms.least_similarity:
+def require_found(model: AppearanceModel, fitting: Fitting) -> None:
+    """Only a match as good as usual outweighs another modality, which may be just another way of storing CT."""
+    norms = model.norms
+    if {fitting.modality, norms.modality} == {CT, NOT_CT} and fitting.presence < norms.presence.below(2):
+        kinds = ("is", "not") if fitting.modality == CT else ("is not", "all")
         raise NotFoundError(
-            f"The best match has a similarity of {overall.evidence:.2f}, where the training scans have about "
-            f"{model.norms.similarity.median:.2f}. {_ADVICE}"
+            "The scan {} CT in Hounsfield units, and the training scans were {}. {}".format(*kinds, _ADVICE)
+        )
+    if fitting.presence < norms.least_presence:
+        raise NotFoundError(
+            f"The best match has a similarity of {fitting.presence:.2f}, where the training scans have about "
+            f"{norms.presence.median:.2f}. {_ADVICE}"
         )
 
 
-def label(model: AppearanceModel, scan: Volume, fitting: Fitting, stage: str, pyramid: Pyramid | None = None) -> Result:
-    """The result after any stage that `fitting` reaches. `pyramid` is the scan's, if it is at hand."""
-    view, warps = (pyramid or Pyramid.of(scan)).scan, fitting.warps(model, stage)
+def _label(model: AppearanceModel, view: Volume, fitting: Fitting, stage: str, grid: Grid) -> Result:
+    """The result after a stage. `view` is the scan without its padding, and `grid` the scan's whole grid."""
+    norms, warps = model.norms, fitting.warps(model, stage)
     if stage == "labels":
         placement = model.deformable.placement(fitting.overall.instance, [each.instance for each in fitting.structures])
-        probabilities = model.labeller.probabilities(view, placement)
+        beliefs = model.labeller.probabilities(view, placement)
+        probabilities = tuple(on_grid(belief, view.grid) for belief in beliefs)
+        qualities = [expected_dice(belief.array) for belief in beliefs]
     else:
-        probabilities = [shape_probability(*pair, view.grid) for pair in zip(model.structures, warps, strict=True)]
+        probabilities = tuple(shape_probability(*pair, view.grid) for pair in zip(model.structures, warps, strict=True))
+        qualities = [norm.median for norm in norms.overlaps]
     segments = share_out(model.labels, probabilities, view.grid)
 
-    norms, confidences = model.norms, []
-    for index, (structure, warp, found) in enumerate(zip(model.structures, warps, segments, strict=True)):
-        checks = [norms.similarity.plausibility(fitting.overall.similarity), float(found.voxel_count > 0)]
-        checks.append(np.interp(view.grid.contains(warp(structure.hull)).mean(), [0.2, 0.7], [0, 1]))
-        if fitting.structures:
-            checks.append(norms.similarities[index].plausibility(fitting.structures[index].similarity))
-        quality = norms.overlaps[index].median
-        if stage == "labels":
-            quality = expected_dice(probabilities[index].array)
-            checks.append(norms.overlaps[index].plausibility(structure.overlap(warp, found)))
-        confidences.append(float(quality * min(checks)))
-    return Result(
-        fitting,
-        Segmentation(segments, scan.grid),
-        tuple(probabilities),
-        tuple(confidences),
-        float(np.mean(confidences)),
-    )
+    confidences = []
+    for index, (structure, found) in enumerate(zip(model.structures, segments, strict=True)):
+        fitted = model.deformable.local[index].shape.warp(fitting.structures[index].instance)
+        plausibility = min(
+            norms.presence.plausibility(fitting.presence),
+            norms.similarities[index].plausibility(fitting.structures[index].similarity),
+            norms.overlaps[index].plausibility(structure.overlap(fitted, found)),
+            float(np.interp(view.grid.contains(fitted(structure.hull)).mean(), [0.2, 0.7], [0, 1])),
+        )
+        confidences.append(qualities[index] * plausibility)
+    return Result(fitting, Segmentation(segments, grid), probabilities, tuple(confidences), float(np.mean(confidences)))

@@ -17,7 +17,7 @@ class TrainingSettings(PartSettings):
         "What the global model covers: the structures and their surroundings, or the whole image.",
         choices=("structures", "image"),
     )
-    effort: float = setting(1.0, "How long the labelling is learnt, relative to the usual time.", limits=(0.001, 20))
+    effort: float = setting(1.0, "How long the labelling is learnt, relative to the usual time.", limits=(0.01, 20))
     seed: int = setting(0, "Seed of the random choices.", limits=(0, 2**31 - 1))
 
 

@@ -42,7 +42,9 @@ class Structure:
         if not len(points) or not segment.voxel_count:
             return 0.0
         volume = len(points) * thinned.grid.voxel_volume * abs(np.linalg.det(fit_affine(points, warp(points))))
-        return float(2 * segment.mask.padded(1).sample(warp(points)).mean() * volume / (volume + segment.volume))
+        return float(
+            2 * np.mean(segment.mask.padded(1).sample(warp(points)) >= 0.5) * volume / (volume + segment.volume)
+        )
 
     def within(self, margin: float, points: np.ndarray) -> np.ndarray:
         """Which reference points (..., 3) are inside the shape, or less than `margin` millimetres from it."""

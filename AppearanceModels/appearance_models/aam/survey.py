@@ -14,6 +14,7 @@ from ..imaging.affine import transform
 from ..imaging.case import Case
 from ..imaging.cohort_check import check_cohort
 from ..imaging.grid import Grid
+from ..imaging.modality import modality_of
 from ..imaging.pyramid import Pyramid
 from ..imaging.segmentation import Label, Segment, Segmentation
 from ..parallel import map_steps
@@ -39,6 +40,7 @@ class Sketch:
     frame: np.ndarray  # see `Pyramid.frame`
     spacing: np.ndarray  # (3,) voxel size along the frame's axes
     extent: np.ndarray  # (3,) field of view along the frame's axes
+    modality: str
     digest: int  # changes with the scan, its place or its segments
 
 
@@ -93,7 +95,7 @@ def sketch_case(labels: Sequence[Label], case: Case) -> Sketch:
     digest = 0
     for volume in (scan, *(segment.mask for segment in segments)):
         digest = zlib.crc32(volume.array.data, zlib.crc32(volume.grid.affine.tobytes(), digest))
-    return Sketch(outlines, pyramid.frame, spacing, extent, digest)
+    return Sketch(outlines, pyramid.frame, spacing, extent, modality_of(scan), digest)
 
 
 def _with_distinct_values(labels: Sequence[Label]) -> tuple[Label, ...]:

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..checkpoints import Checkpoints
 from ..imaging.case import Case
+from ..imaging.modality import UNCLEAR
 from ..network import Network
 from ..parallel import map_steps
 from ..parts.model import PartsModel
@@ -70,16 +71,18 @@ def train(
         survey.warnings + _suspect_cases(survey, reference.overlaps, rehearsals),
     )
     return AppearanceModel(
-        settings, correspondence.template, ranking, parts, deformable, labeller, _norms(rehearsals), report
+        settings, correspondence.template, ranking, parts, deformable, labeller, _norms(survey, rehearsals), report
     )
 
 
-def _norms(rehearsals: Sequence[Rehearsal]) -> Norms:
+def _norms(survey: Survey, rehearsals: Sequence[Rehearsal]) -> Norms:
+    modalities = {sketch.modality for sketch in survey.sketches}
     return Norms(
         Norm.of([each.glance for each in rehearsals]),
-        Norm.of([each.similarity for each in rehearsals]),
+        Norm.of([each.presence for each in rehearsals]),
         tuple(map(Norm.of, np.transpose([each.similarities for each in rehearsals]))),
         tuple(map(Norm.of, np.transpose([each.overlaps for each in rehearsals]))),
+        modalities.pop() if len(modalities) == 1 else UNCLEAR,
     )
 
 

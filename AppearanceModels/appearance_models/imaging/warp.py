@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from .affine import transform
+from .grid import Grid
+from .sampling import filter_axes, linear_matrix
 from .volume import Volume
 
 
@@ -23,6 +25,19 @@ class Warp:
         """Scan points (..., 3) in the reference frame."""
         unposed = transform(np.linalg.inv(self.pose), points)
         return unposed + inverted(self.displacement).sample(unposed)
+
+    def backward_from(self, grid: Grid) -> np.ndarray:
+        """`backward` at every voxel of a grid (X, Y, Z, 3), worked out only as finely as the lattice can bend."""
+        if not grid.size:
+            return grid.points()
+        spans = np.array(grid.shape) - 1
+        cells = np.minimum(np.ceil(2 * spans * grid.spacing / self.displacement.grid.spacing), spans).astype(int)
+        steps = spans / np.maximum(cells, 1)
+        coarse = Grid(tuple((cells + 1).tolist()), grid.affine @ np.diag([*steps, 1]))
+        spread = [
+            linear_matrix(count + 1, np.linspace(0, count, span + 1)) for count, span in zip(cells, spans, strict=True)
+        ]
+        return filter_axes(self.backward(coarse.points()), spread)
 
 
 def inverted(displacement: Volume) -> Volume:

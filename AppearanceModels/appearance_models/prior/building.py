@@ -1,5 +1,6 @@
 """Building a prior, and changing one without redoing more than must be."""
 
+import statistics
 from collections.abc import Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
@@ -9,6 +10,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..imaging.case import Case
+from ..imaging.modality import CT
 from ..imaging.segmentation import Label
 from ..imaging.volume import Volume
 from ..parallel import map_steps
@@ -17,7 +19,7 @@ from .atlas import Atlas
 from .clustering import Sampling, cluster
 from .cues import WINDOW, cues
 from .fusion import lasting_identities
-from .inspector import train_inspector
+from .inspector import MOST_EXAMPLES, train_inspector
 from .mixture import Mixture
 from .model import Prior
 from .outline import Outline, without_specks
@@ -27,7 +29,7 @@ from .registration import Shape, correspondence
 from .rehearsal import REACH, rehearse
 from .settings import PriorSettings
 from .subject import Subject
-from .survey import Sighting, survey
+from .survey import Sighting, comparable, survey
 
 _REHEARSALS, _FEWEST_REHEARSALS, _MOST_REHEARSALS = 80, 3, 24  # Spoilt segments in all, and of each subject.
 _DEFAULTS = PriorSettings()
@@ -47,14 +49,16 @@ class _Recipe:
         margin = max(REACH * step, abs(self.protocol.offsets(self.settings)).max())
         return Outline.of(scan, segment, step, self.settings.vertices, margin)
 
-    def subject(self, case: Case, reference: Shape, rehearsals: int) -> Subject:
+    def subject(self, case: Case, reference: Shape, cohort_size: int) -> Subject:
         outline = self.outline(case)
         sampling = Sampling(outline.surface, self._features(outline))
         if not sampling.seen.any():
             raise InputError(f"{case.name}: no profile lies within the scan. Choose a smaller step.")
         ct, matched = self.protocol.ct, correspondence(outline.shape, reference)
         window = outline.profiles(WINDOW * outline.step, not ct).clip(-6e4, 6e4).astype(np.float16)
-        rehearsal = rehearse(outline, matched.to_reference, ct, rehearsals, self.settings.seed)
+        count = min(max(_REHEARSALS // cohort_size, _FEWEST_REHEARSALS), _MOST_REHEARSALS)
+        rehearsal = rehearse(outline, matched.to_reference, ct, count, self.settings.seed)
+        rehearsal = rehearsal.first(2 * MOST_EXAMPLES // cohort_size)
         clustering = cluster(sampling, self.settings)
         return Subject(case.name, sampling, clustering, matched, window, cues(outline, ct)[1], rehearsal)
 
@@ -82,14 +86,17 @@ def build_prior(
     """
     _check_names([case.name for case in cases])
     usable, skipped = yield from survey(cases, labels, executor)
+    modality = statistics.mode(sighting.modality for _, sighting in usable)
+    usable, others = comparable(usable, modality == CT)
     sightings = [sighting for _, sighting in usable]
-    ct = 2 * sum(sighting.ct for sighting in sightings) > len(sightings)
     step = round_step(float(np.median([sighting.step for sighting in sightings])))
     typical, sighting = usable[_typical(sightings)]
-    recipe = _Recipe(settings, Protocol(tuple(labels), sighting.parts, ct, step, feature is not None), feature)
+    recipe = _Recipe(settings, Protocol(tuple(labels), sighting.parts, modality, step, feature is not None), feature)
     shape = recipe.outline(typical).shape
     subjects = yield from _subjects([case for case, _ in usable], recipe, shape, len(usable), executor)
-    return (yield from _assembled(sighting.label, settings, recipe.protocol, shape, subjects, skipped, executor))
+    return (
+        yield from _assembled(sighting.label, settings, recipe.protocol, shape, subjects, skipped + others, executor)
+    )
 
 
 def add_subjects(
@@ -100,11 +107,12 @@ def add_subjects(
         raise InputError("the prior was built with another feature. Add subjects from Python, with that feature.")
     _check_names([subject.name for subject in prior.subjects] + [case.name for case in cases])
     usable, skipped = yield from survey(cases, prior.names, executor)
+    usable, others = comparable(usable, prior.protocol.ct)
     recipe = _Recipe(prior.settings, prior.protocol, feature)
     added = yield from _subjects(
         [case for case, _ in usable], recipe, prior.shape, len(prior.subjects) + len(usable), executor
     )
-    return (yield from _with_subjects(prior, [*prior.subjects, *added], skipped, executor))
+    return (yield from _with_subjects(prior, [*prior.subjects, *added], skipped + others, executor))
 
 
 def remove_subjects(prior: Prior, names: Sequence[str], executor: Executor | None = None) -> Steps[Prior]:
@@ -144,9 +152,8 @@ def _typical(sightings: Sequence[Sighting]) -> int:
 def _subjects(
     cases: Sequence[Case], recipe: _Recipe, shape: Shape, cohort_size: int, executor: Executor | None
 ) -> Steps[list[Subject]]:
-    rehearsals = min(max(_REHEARSALS // cohort_size, _FEWEST_REHEARSALS), _MOST_REHEARSALS)
     return map_steps(
-        partial(recipe.subject, reference=shape, rehearsals=rehearsals), cases, "Learning the subjects", executor
+        partial(recipe.subject, reference=shape, cohort_size=cohort_size), cases, "Learning the subjects", executor
     )
 
 

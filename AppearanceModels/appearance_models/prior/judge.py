@@ -3,18 +3,21 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import special
 
 from ..errors import NotFoundError
+from ..imaging.modality import CT, UNCLEAR, modality_of
 from ..imaging.segmentation import Segment
 from ..imaging.volume import Volume
 from .cues import ALONG, cues
 from .inspector import LEVELS, TOLERANCE, Inspector
-from .intensity import is_ct, is_noise
+from .intensity import is_noise
 from .outline import Outline
 from .protocol import Protocol
 from .registration import Shape, correspondence
 
-_ROUNDS = 4
+_ROUNDS = 6
+_POOLING_GAIN = 1.5  # Neighbours that agree are surer together than each is alone.
 _SURE = 0.8
 
 
@@ -33,12 +36,22 @@ class Verdict:
 
     @property
     def suspicion(self) -> np.ndarray:
-        return self.too_far_out + self.too_far_in
+        return np.minimum(self.too_far_out + self.too_far_in, 1)
+
+    @property
+    def tolerance(self) -> float:
+        """Millimetres from the true boundary beyond which a vertex is wrong."""
+        return TOLERANCE * self.outline.step
+
+    @property
+    def harm(self) -> np.ndarray:
+        """How far wrong each vertex (V,) is, in tolerances, with little weight on mere doubt."""
+        return self.suspicion**2 * abs(self.distance) / self.tolerance
 
     @property
     def score(self) -> float:
-        """From 0 to 1: higher is better."""
-        return 1 - float(np.average(self.suspicion, weights=self.outline.surface.areas * self.outline.seen))
+        """1 if nothing is suspect, and 1/e if the whole boundary is surely wrong by the tolerance."""
+        return float(np.exp(-np.average(self.harm, weights=self.outline.surface.areas * self.outline.seen)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,24 +64,37 @@ class Judge:
     inspector: Inspector
 
     def verdict(self, scan: Volume, segment: Segment) -> Verdict:
-        step, ct = self.protocol.natural_step, self.protocol.ct
+        step = self.protocol.natural_step
         outline = Outline.of(scan, segment, step, self.vertex_count, ALONG[-1] * step)
-        places = correspondence(outline.shape, self.shape).to_reference
+        return self.judged(outline, correspondence(outline.shape, self.shape).to_reference)
+
+    def judged(self, outline: Outline, places: np.ndarray) -> Verdict:
+        """The verdict on an outline whose closest reference vertices (V,) are known."""
+        step, ct = outline.step, self.protocol.ct
         beyond = self.inspector.beyond(cues(outline, ct)[0], places)
         beyond[~outline.seen] = LEVELS < 0
         distance = step * outline.surface.diffused(LEVELS[0] + np.trapezoid(beyond, LEVELS), 1)
         wrong = np.column_stack([1 - beyond[:, LEVELS == -TOLERANCE], beyond[:, LEVELS == TOLERANCE]])
-        too_far_out, too_far_in = outline.surface.diffused(wrong, _ROUNDS).T
+        odds = special.logit(wrong.clip(1e-4, 1 - 1e-4))
+        wrong = special.expit(_POOLING_GAIN * _among_seen(outline, odds))
+        too_far_out, too_far_in = wrong.T / np.maximum(wrong.sum(axis=1), 1)
         return Verdict(outline, ct, places, *(each * outline.seen for each in (too_far_out, too_far_in, distance)))
 
     def checked(self, scan: Volume, segment: Segment) -> Verdict:
-        """Raises `NotFoundError` for a scan that is blank, noise, or of the other modality with no likeness."""
+        """Raises `NotFoundError` for a scan that is blank, noise, or CT where the prior is not or the reverse."""
         verdict, name = self.verdict(scan, segment), segment.label.name
         near = verdict.outline.scan
         if (blank := near.array.min() == near.array.max()) or is_noise(near):
             state = "blank" if blank else "only noise"
             raise NotFoundError(f"the scan is {state} around the segment {name!r}. Choose the one it was drawn on.")
-        if verdict.score < _SURE and is_ct(scan) != self.protocol.ct:
+        modalities = {modality_of(scan), self.protocol.modality}
+        if len(modalities) == 2 and CT in modalities and (UNCLEAR not in modalities or verdict.score < _SURE):
             kind, built = ("is not CT in Hounsfield units", "was") if self.protocol.ct else ("is CT", "was not")
             raise NotFoundError(f"the scan {kind}, and the prior {built} built from CT. Choose another prior.")
         return verdict
+
+
+def _among_seen(outline: Outline, values: np.ndarray) -> np.ndarray:
+    """Values (V, C) averaged over each vertex's surroundings, without the cut faces."""
+    sums = outline.surface.diffused(np.column_stack([values, np.ones(len(values))]) * outline.seen[:, None], _ROUNDS)
+    return sums[:, :-1] / np.maximum(sums[:, -1:], 1e-9)

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..imaging.cohort_check import MIN_VOXELS
+from ..imaging.modality import CT
 from ..imaging.segmentation import Label, Segment, Segmentation
 from .profiles import profile_offsets
 from .settings import PriorSettings
@@ -22,9 +23,13 @@ class Protocol:
 
     names: tuple[str, ...]
     labels: tuple[Label, ...]
-    ct: bool
+    modality: str
     natural_step: float
     custom_feature: bool
+
+    @property
+    def ct(self) -> bool:
+        return self.modality == CT
 
     def normalises(self, settings: PriorSettings) -> bool:
         return not self.ct if settings.normalisation == "auto" else settings.normalisation == "range"

@@ -9,10 +9,10 @@ import numpy as np
 
 from ..errors import InputError, listing
 from ..imaging.case import Case
+from ..imaging.modality import NOT_CT, modality_of
 from ..imaging.segmentation import Label
 from ..parallel import map_steps
 from ..progress import Steps
-from .intensity import is_ct
 from .outline import Outline, without_specks
 from .profiles import natural_step
 from .protocol import structure_of
@@ -26,7 +26,7 @@ class Sighting:
 
     label: Label
     parts: tuple[Label, ...]
-    ct: bool
+    modality: str
     step: float
     volume: float
     cut: float
@@ -47,6 +47,16 @@ def survey(
     return usable, skipped
 
 
+def comparable(usable: Sequence[tuple[Case, Sighting]], ct: bool) -> tuple[list[tuple[Case, Sighting]], list[str]]:
+    """A CT prior keeps Hounsfield units, so it can take no other scan. Those are left out, each with a message."""
+    kept = [(case, sighting) for case, sighting in usable if not ct or sighting.modality != NOT_CT]
+    cause = "its scan is not in Hounsfield units, as those of a CT prior must be."
+    skipped = [f"{case.name}: is left out: {cause}" for case, sighting in usable if ct and sighting.modality == NOT_CT]
+    if not kept:
+        raise InputError(listing("the cohort", skipped))
+    return kept, skipped
+
+
 def _sighting(case: Case, names: Sequence[str]) -> Sighting | str | InputError:
     try:
         scan, segmentation = case.load()
@@ -61,4 +71,4 @@ def _sighting(case: Case, names: Sequence[str]) -> Sighting | str | InputError:
     if outline.scan.array.min() == outline.scan.array.max():
         return f"{case.name}: is left out: its scan is blank around the segment {segment.label.name!r}."
     parts = tuple(each.label for each in (map(segmentation.find, names) if names else segmentation.segments) if each)
-    return Sighting(segment.label, parts, is_ct(scan), step, segment.volume, float(np.mean(~outline.seen)))
+    return Sighting(segment.label, parts, modality_of(scan), step, segment.volume, float(np.mean(~outline.seen)))
