@@ -36,10 +36,13 @@ class Atlas:
 
     def evidence(self, cues: np.ndarray, places: np.ndarray) -> np.ndarray:
         """For cues (N, F) at reference vertices (N,): the place, the expected profile, and how well each shift fits."""
-        expected = (self.probabilities @ self.modes.means).astype(np.float32)
         fits = np.column_stack([self.log_likelihoods(cues, places, shift) for shift in _SHIFTS])
         fits = np.maximum(fits - fits.max(axis=1, keepdims=True), -8)
-        return np.hstack([30 * self.locations[places], expected[places], 12 * fits])
+        return np.hstack([30 * self.locations[places], self.expected()[places], 12 * fits])
+
+    def expected(self) -> np.ndarray:
+        """The mean profile (R, W) at each reference vertex."""
+        return (self.probabilities @ self.modes.means).astype(np.float32)
 
     def log_likelihoods(self, cues: np.ndarray, places: np.ndarray, shift: int) -> np.ndarray:
         """``log sum_m gamma_m(place) G(x | mu_m, Sigma_m)`` (N,), with the boundary `shift` samples further out."""

@@ -8,7 +8,6 @@ from ..imaging.segmentation import Segment
 from ..imaging.surface import Surface
 from ..imaging.volume import Volume
 from .cues import WINDOW
-from .inspector import TOLERANCE
 from .judge import Verdict
 from .model import Prior
 from .regions import ExpectedProfile, Region, suspect_regions
@@ -40,7 +39,7 @@ def inspect(prior: Prior, scan: Volume, segment: Segment) -> Inspection:
     surface, step = verdict.outline.surface, verdict.outline.step
     regions = _with_expectations(suspect_regions(verdict), prior, verdict)
     return Inspection(
-        surface, verdict.suspicion, verdict.distance, TOLERANCE * step, regions, WINDOW * step, verdict.score
+        surface, verdict.suspicion, verdict.distance, verdict.tolerance, regions, WINDOW * step, verdict.score
     )
 
 

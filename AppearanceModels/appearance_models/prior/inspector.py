@@ -16,8 +16,9 @@ from .subject import Subject
 LEVELS = np.array([-14, -10, -7, -5, -3, -1.5, -0.5, 0.5, 1.5, 3, 5, 7, 10, 14])  # In natural steps.
 TOLERANCE = 3  # A boundary that is more natural steps than this from the true one is wrong.
 _HIDDEN = (96, 64)
-_MOST_EXAMPLES = 160_000
+MOST_EXAMPLES = 160_000
 _EPOCHS = 8
+_FEWEST_STEPS, _LARGEST_BATCH = 300, 1536
 _ATLAS_SUBJECTS = 12
 _HELD_OUT = 5  # Each network is calibrated on one in this many subjects, which it does not learn from.
 
@@ -58,19 +59,20 @@ def train_inspector(
 
 
 def _lesson(subject: Subject, atlas: Atlas, subject_count: int) -> _Lesson:
-    rehearsal, kept = subject.rehearsal, slice(_MOST_EXAMPLES // subject_count)
-    evidence = atlas.evidence(rehearsal.cues[kept], rehearsal.places[kept])
-    inputs = np.hstack([rehearsal.cues[kept], np.rint(evidence.clip(-127, 127)).astype(np.int8)])
-    return _Lesson(inputs, rehearsal.offsets[kept])
+    rehearsal = subject.rehearsal.first(MOST_EXAMPLES // subject_count)
+    evidence = np.rint(atlas.evidence(rehearsal.cues, rehearsal.places).clip(-127, 127)).astype(np.int8)
+    return _Lesson(np.hstack([rehearsal.cues, evidence]), rehearsal.offsets)
 
 
 def _calibrated_network(task: tuple[Sequence[_Lesson], int], seed: int) -> Network:
     lessons, fold = task
     held = list(lessons[fold::_HELD_OUT]) or list(lessons)
     inputs, targets = _examples([lesson for lesson in lessons if lesson not in held] or held)
-    network = finish(train_network(inputs, targets, _HIDDEN, _EPOCHS * len(inputs), seed + fold, ""))
+    shown = _EPOCHS * len(inputs)
+    batch = min(shown // _FEWEST_STEPS + 1, _LARGEST_BATCH)
+    network = finish(train_network(inputs, targets, _HIDDEN, shown, seed + fold, "", batch))
     inputs, targets = _examples(held)
-    logits, slopes = network.logits(inputs), np.linspace(0.3, 1.1, 17, dtype=np.float32)
+    logits, slopes = network.logits(inputs), np.linspace(0.4, 1.2, 9, dtype=np.float32)
     slope = min(slopes, key=lambda slope: np.mean((sigmoid(slope * logits) - targets) ** 2))
     return Network(
         (*network.weights[:-1], slope * network.weights[-1]), (*network.biases[:-1], slope * network.biases[-1])

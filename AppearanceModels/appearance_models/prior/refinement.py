@@ -16,11 +16,13 @@ from ..imaging.segmentation import Segment
 from ..imaging.volume import Volume, bounding_box
 from .judge import Judge, Verdict
 from .model import Prior
+from .outline import Outline
 from .regions import suspect_regions
 from .rehearsal import offsets_to
 
 _ITERATIONS = 6
-_SURE, _UNSURE = 0.6, 0.3
+_UNSURE, _SURE = 0.45, 0.75  # The suspicion at which the boundary starts to move, and at which it moves freely.
+_BOLDNESS = 1.2  # An expected distance falls short of the true one.
 _LEAST_SCORE = 0.5
 
 
@@ -34,16 +36,20 @@ def refine(prior: Prior, scan: Volume, segment: Segment, region: int | None = No
 
 
 def deformations(judge: Judge, scan: Volume, segment: Segment, region: int | None = None) -> Iterator[Verdict]:
-    """The verdict on the segment as drawn, and after each move."""
+    """The verdict on the segment as drawn, and after each move. A part that has begun to move goes all the way."""
     verdict = judge.checked(scan, segment)
-    movable, originals = _movable(verdict, region), KDTree(verdict.outline.surface.vertices)
+    freedom, movable = _freedom(verdict), _movable(verdict, region)
+    originals = KDTree(verdict.outline.surface.vertices)
     yield verdict
     for _ in range(_ITERATIONS):
-        moves = _moves(verdict) * movable[originals.query(verdict.outline.surface.vertices)[1]]
-        moved = _swept(verdict, moves, scan.grid)
-        if moved is verdict.outline.segment or not moved.voxel_count:
+        before = verdict.outline
+        moves = _BOLDNESS * verdict.distance * freedom * movable[originals.query(before.surface.vertices)[1]]
+        moved = _swept(before, moves, scan.grid)
+        if moved is before.segment or not moved.voxel_count:
             break
         yield (verdict := judge.verdict(scan, moved))
+        earlier = KDTree(before.surface.vertices).query(verdict.outline.surface.vertices)[1]
+        freedom = np.maximum(_freedom(verdict), freedom[earlier])
     if region is None and verdict.score < _LEAST_SCORE:
         raise NotFoundError(f"nothing near the segment {segment.label.name!r} looks like the prior. Check both files.")
 
@@ -59,16 +65,16 @@ def _movable(verdict: Verdict, region: int | None) -> np.ndarray:
     return surface.diffused(np.bincount(regions[region].vertices, minlength=len(surface.vertices)), 2) > 0
 
 
-def _moves(verdict: Verdict) -> np.ndarray:
-    """Millimetres outward (V,). The boundary stays wherever it is probably right."""
+def _freedom(verdict: Verdict) -> np.ndarray:
+    """From 0 where the boundary (V,) is probably right, and stays, to 1 in and around a likely error."""
     surface = verdict.outline.surface
     sureness = np.interp(np.maximum(verdict.too_far_out, verdict.too_far_in), [_UNSURE, _SURE], [0, 1])
-    return verdict.distance * np.minimum(2 * surface.diffused(sureness, 3), 1)
+    return np.minimum(2 * surface.diffused(sureness, 3), 1)
 
 
-def _swept(verdict: Verdict, moves: np.ndarray, scan: Grid) -> Segment:
+def _swept(outline: Outline, moves: np.ndarray, scan: Grid) -> Segment:
     """The segment after its surface has moved outward by `moves` (V,) millimetres, within the scan."""
-    segment, surface = verdict.outline.segment, verdict.outline.surface
+    segment, surface = outline.segment, outline.surface
     spacing = segment.mask.grid.spacing
     moving = abs(moves) > 0.3 * spacing.min()
     if not moving.any():

@@ -9,7 +9,7 @@ from .cues import WINDOW
 from .judge import Verdict
 
 TOO_FAR_OUT, TOO_FAR_IN = "too far out", "too far in"
-_RIM, _CORE = 0.3, 0.4  # Every vertex of a region is at least as suspect as the first, and one as the second.
+_RIM, _CORE = 0.12, 0.2  # Every vertex of a region is at least as suspect as the first, and one as the second.
 _FEWEST_VERTICES = 3
 _MOST_REGIONS = 20
 
@@ -54,7 +54,7 @@ def suspect_regions(verdict: Verdict) -> tuple[Region, ...]:
         suspects = np.flatnonzero((probabilities >= _RIM) & (sign * verdict.distance > 0))
         count, groups = csgraph.connected_components(outline.surface.adjacency[suspects][:, suspects], directed=False)
         patches += [suspects[groups == group] for group in range(count)]
-    harm = outline.surface.areas * suspicion**2 * abs(verdict.distance)
+    harm = outline.surface.areas * verdict.harm
     patches = [patch for patch in patches if len(patch) >= _FEWEST_VERTICES and suspicion[patch].max() >= _CORE]
     profiles = outline.profiles(WINDOW * outline.step, not verdict.ct)
     ranked = sorted(patches, key=lambda patch: -harm[patch].sum())[:_MOST_REGIONS]

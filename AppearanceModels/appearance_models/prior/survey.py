@@ -41,9 +41,14 @@ def survey(
     if problems := [str(result) for result in results if isinstance(result, InputError)]:
         raise InputError(listing("the cohort", problems))
     usable = [(case, result) for case, result in zip(cases, results, strict=True) if isinstance(result, Sighting)]
-    skipped = [result for result in results if isinstance(result, str)]
+    causes = {case.name: result for case, result in zip(cases, results, strict=True) if isinstance(result, str)}
+    skipped = [f"{name}: is left out: {cause}" for name, cause in causes.items()]
     if not usable:
-        raise InputError(listing("the cohort", [*skipped, "No case is left. Choose a structure that is drawn."]))
+        if len(cases) > 1 and len(common := set(causes.values())) == 1:
+            skipped = [f"in every case, {common.pop()}"]
+        raise InputError(
+            " ".join([listing("the cohort", skipped), "No case is left. Choose a structure that is drawn."])
+        )
     return usable, skipped
 
 
@@ -67,8 +72,8 @@ def _sighting(case: Case, names: Sequence[str]) -> Sighting | str | InputError:
         step = natural_step(scan, segment)
         outline = Outline.of(scan, segment, step, _VERTICES, 10 * step)
     except InputError as error:
-        return f"{case.name}: is left out: {error}"
+        return str(error)
     if outline.scan.array.min() == outline.scan.array.max():
-        return f"{case.name}: is left out: its scan is blank around the segment {segment.label.name!r}."
+        return f"its scan is blank around the segment {segment.label.name!r}."
     parts = tuple(each.label for each in (map(segmentation.find, names) if names else segmentation.segments) if each)
     return Sighting(segment.label, parts, modality_of(scan), step, segment.volume, float(np.mean(~outline.seen)))
