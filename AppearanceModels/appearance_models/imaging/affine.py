@@ -14,10 +14,15 @@ def compose(linear: np.ndarray, offset: np.ndarray) -> np.ndarray:
 
 def transform(matrix: np.ndarray, points: np.ndarray) -> np.ndarray:
     """Map points (..., 3). Single-precision points stay so."""
+    return np.stack(list(coordinates(matrix, points.reshape(-1, 3))), axis=1).reshape(points.shape)
+
+
+def coordinates(matrix: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """`transform` of points (N, 3) as rows (3, N), on which further arithmetic is several times quicker."""
     matrix = matrix.astype(np.float32 if points.dtype == np.float32 else np.float64)
-    mapped = points.reshape(-1, 3) @ np.ascontiguousarray(matrix[:3, :3].T)
-    mapped += matrix[:3, 3]
-    return mapped.reshape(points.shape)
+    rows = matrix[:3, :3] @ points.T
+    rows += matrix[:3, 3:]
+    return rows
 
 
 def scale_of(matrix: np.ndarray) -> float:

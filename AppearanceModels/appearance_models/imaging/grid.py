@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .affine import compose, transform
+from .affine import compose, coordinates, transform
 
 Box = tuple[slice, ...]
 
@@ -73,10 +73,9 @@ class Grid:
 
     def contains(self, points: np.ndarray) -> np.ndarray:
         """Whether each of the points (..., 3) lies within a voxel."""
-        indices = np.moveaxis(self.to_index(points), -1, 0)
-        return np.logical_and.reduce(
-            [abs(along - (count - 1) / 2) <= count / 2 for along, count in zip(indices, self.shape, strict=True)]
-        )
+        shape = np.array(self.shape)
+        to_unit_cube = compose(np.diag(2 / shape), 1 / shape - 1) @ self.inverse
+        return (abs(coordinates(to_unit_cube, points.reshape(-1, 3))).max(axis=0) <= 1).reshape(points.shape[:-1])
 
     def matches(self, other: "Grid") -> bool:
         """Whether the voxels coincide, to a hundredth of their size."""

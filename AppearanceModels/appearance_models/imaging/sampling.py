@@ -4,28 +4,37 @@ These are the inner loops of the whole package. Gathers and matrix products run 
 `scipy.ndimage`, which the tests use as the oracle.
 """
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 
-_CHUNK = 16384  # Points at a time, so that the intermediate arrays stay in the cache.
+from .affine import coordinates
+
+_IDENTITY = np.eye(4)
+_CHUNK = 24576  # Values at a time, so that the intermediate arrays stay in the cache.
 
 
-def interpolate(array: np.ndarray, indices: np.ndarray) -> np.ndarray:
-    """Trilinear values (N, ...) of a C-contiguous array (X, Y, Z, ...) at indices (N, 3); the edge repeats outside."""
-    shape, channels = np.array(array.shape[:3]), array.shape[3:]
-    rows = array.reshape(-1, *channels)
+def interpolate(array: np.ndarray, points: np.ndarray, to_index: np.ndarray = _IDENTITY) -> np.ndarray:
+    """Trilinear values (N, ...) of a C-contiguous array (X, Y, Z, ...); the edge repeats outside.
+
+    `to_index` (4, 4) takes the points (N, 3) to array indices.
+    """
+    shape, width = np.array(array.shape[:3]), math.prod(array.shape[3:])
+    rows = array.reshape(-1, width) if width > 1 else array.ravel()
     strides = np.array([shape[1] * shape[2], shape[2], 1]) * (shape > 1)
     last, last_cell = (np.maximum(shape - back, 0).astype(np.float32)[:, None] for back in (1, 2))
-    values = np.empty((len(indices), *channels), np.float32)
-    for start in range(0, len(indices), _CHUNK):
-        fractions = np.array(indices[start : start + _CHUNK].T, np.float32, order="C")
+    values, chunk = np.empty((len(points), *rows.shape[1:]), np.float32), max(_CHUNK // width, 256)
+    for start in range(0, len(points), chunk):
+        fractions = coordinates(to_index, points[start : start + chunk]).astype(np.float32, copy=False)
         np.clip(fractions, 0, last, out=fractions)
         cells = np.minimum(np.floor(fractions), last_cell)
         fractions -= cells
         first = (strides.astype(float) @ cells).astype(np.intp)
-        values[start : start + _CHUNK] = _blend(rows, first, strides, fractions.reshape(3, -1, *[1] * len(channels)))
-    return values
+        if width > 1:  # Arithmetic on whole rows is much quicker than broadcasting over a few channels.
+            fractions = fractions.repeat(width).reshape(3, -1, width)
+        values[start : start + chunk] = _blend(rows, first, strides, fractions)
+    return values.reshape(len(points), *array.shape[3:])
 
 
 def _blend(rows: np.ndarray, first: np.ndarray, strides: np.ndarray, fractions: np.ndarray) -> np.ndarray:

@@ -23,7 +23,7 @@ class Volume:
 
     def sample(self, points: np.ndarray, outside: float | None = None) -> np.ndarray:
         """Trilinear values at points (..., 3). Beyond the voxels the value is `outside`, or else the nearest edge's."""
-        values = interpolate(self.array, self.grid.to_index(points).reshape(-1, 3))
+        values = interpolate(self.array, points.reshape(-1, 3), self.grid.inverse)
         values = values.reshape(points.shape[:-1] + self.array.shape[3:])
         if outside is not None:
             values[~self.grid.contains(points)] = outside
