@@ -26,6 +26,7 @@ class AppearanceModels(ScriptedLoadableModule):
         """Slicer calls this once Sample Data is loaded."""
         import SampleData
 
+        slicer.mrmlScene.AddObserver(slicer.mrmlScene.EndImportEvent, restoreLegends)
         samples = {
             "Training": _("Synthetic training set"),
             "Unseen": _("Synthetic scan"),
@@ -40,6 +41,13 @@ class AppearanceModels(ScriptedLoadableModule):
                 thumbnailFileName=self.resourcePath(f"Icons/AppearanceModels{kind}.png"),
                 customDownloader=lambda source, kind=kind: loadSample(kind),
             )
+
+
+def restoreLegends(scene: slicer.vtkMRMLScene, event: str) -> None:
+    """A curve stays out of its plot's legend by having no name, but loading a scene gives every node one."""
+    for series in slicer.util.getNodesByClass("vtkMRMLPlotSeriesNode"):
+        if series.GetAttribute("AppearanceModels.Nameless"):
+            series.SetName("")
 
 
 def loadSample(kind: str) -> None:

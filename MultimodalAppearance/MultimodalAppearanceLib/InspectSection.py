@@ -12,7 +12,7 @@ from appearance_models.prior.inspection import Inspection
 from appearance_models.scene.review import Review
 from appearance_models.scene.state import OUTPUT, nodes_of
 from AppearanceModelsLib import views
-from AppearanceModelsLib.bindings import setChoices, setRows
+from AppearanceModelsLib.bindings import connect, setChoices, setRows
 from AppearanceModelsLib.Section import Section
 from AppearanceModelsLib.SubjectsChooser import SEGMENT_EVENTS
 
@@ -49,13 +49,17 @@ class InspectSection(Section):
         self.onClick(ui.editButton, self._edit)
         self.toolBar = qt.QToolBar(_("Inspection"))
         self.toolBar.objectName = "MultimodalAppearanceToolBar"
-        self.againAction = self.toolBar.addAction(_("Inspect again"))
+        self.toolBar.toolButtonStyle = qt.Qt.ToolButtonTextBesideIcon
+        icon = qt.QIcon(str(resources / "Icons" / "MultimodalAppearance.png"))
+        self.againAction = self.toolBar.addAction(icon, _("Inspect again"))
         self.againAction.toolTip = _("Inspect the segment that you have edited.")
         self.on(self.againAction, "triggered()", self._inspectAgain)
         slicer.util.mainWindow().addToolBar(self.toolBar)
+        connect(slicer.util.moduleSelector(), "moduleSelected(QString)", self._onModuleSelected)
 
     def cleanup(self) -> None:
         super().cleanup()
+        slicer.util.moduleSelector().disconnect("moduleSelected(QString)", self._onModuleSelected)
         slicer.util.mainWindow().removeToolBar(self.toolBar)
         self.toolBar.deleteLater()
 
@@ -82,7 +86,7 @@ class InspectSection(Section):
         self.feedback.hint(missing)
         inspection = review.inspection
         ui.inspectButton.text = _("Inspect again") if inspection else _("Inspect")
-        self.toolBar.visible = bool(inspection and review.stale and not missing)
+        self.toolBar.visible = bool(inspection and not missing and slicer.util.selectedModule() == "SegmentEditor")
         ui.results.visible = inspection is not None
         if inspection:
             self._showResult(inspection)
@@ -153,6 +157,9 @@ class InspectSection(Section):
         for node in filter(None, (self.review.outline, self.review.scan, self.review.priors.chosen)):
             for event in _EDITS:
                 self.addObserver(node, event, self._onEdited)
+
+    def _onModuleSelected(self, name: str) -> None:
+        self.scheduleRefresh()
 
     def _onEdited(self, *ignored: object) -> None:
         if not self.review.scene.IsBatchProcessing():

@@ -66,6 +66,8 @@ class TuneSection(Section):
         if tuning.visible and tuning.update():
             self._showScan()
             views.frame(prior.surface(index).vertices)
+        if tuning.visible:
+            self._followSlices()
 
     def present(self) -> None:
         """Open the section, and take the views to the chosen surface."""
@@ -112,13 +114,17 @@ class TuneSection(Section):
         views.showChart(self.tuning.chart)
 
     def _showScan(self) -> None:
+        if self.tuning.visible and (scan := self.tuning.scan()):
+            views.showScan(scan)
+            views.fitSlices(self.priors.prior.surface(self.tuning.subject_index).vertices)
+
+    def _followSlices(self) -> None:
         """The surface is drawn on the slices only while they show its own scan."""
-        scan = self.tuning.scan()
-        if self.tuning.visible:
-            self.tuning.model.GetDisplayNode().SetVisibility2D(scan is not None)
-            if scan:
-                views.showScan(scan)
-                views.fitSlices(self.priors.prior.surface(self.tuning.subject_index).vertices)
+        scan, composites = self.tuning.scan(), slicer.util.getNodesByClass("vtkMRMLSliceCompositeNode")
+        for composite in composites:
+            self.watch(composite)
+        isShown = scan is not None and any(each.GetBackgroundVolumeID() == scan.GetID() for each in composites)
+        self.tuning.model.GetDisplayNode().SetVisibility2D(isShown)
 
     def _keepScan(self, loaded: tuple[str, Volume]) -> None:
         self.tuning.keep_scan(*loaded)
@@ -152,6 +158,7 @@ class TuneSection(Section):
         self._show()
         slicer.modules.markups.logic().SetActiveList(point)
         slicer.modules.markups.logic().StartPlaceMode(False)
+        self.feedback.say(_("Click on the surface, in 3D or on a slice."))
 
 
 def _contributors(names: tuple[str, ...], prior: Prior) -> str:

@@ -9,11 +9,12 @@ from MultimodalAppearanceLib.WorkflowTest import WorkflowTest
 from appearance_models.imaging.case import LoadedCase
 from appearance_models.prior.building import build_prior
 from appearance_models.prior.model import PRIOR_FORMAT
+from appearance_models.prior.settings import PriorSettings
 from appearance_models.progress import finish
 from appearance_models.samples.files import write_cohort
 from appearance_models.samples.torso import sample_case, with_leak
 from appearance_models.scene import sample_data
-from appearance_models.scene.frames import flipped
+from appearance_models.scene.inputs import read_points
 from AppearanceModelsLib.JobProcess import JobProcess
 
 
@@ -22,7 +23,11 @@ class PriorTest(WorkflowTest):
 
     def dropPrior(self):
         if PriorTest.built is None:
-            PriorTest.built = finish(build_prior([sample_case(index, self.spacing) for index in range(4)], ["liver"]))
+            PriorTest.built = finish(
+                build_prior(
+                    [sample_case(index, self.spacing) for index in range(4)], ["liver"], PriorSettings(vertices=1500)
+                )
+            )
         path = self.folder / "foie 肝.MPAM"
         PRIOR_FORMAT.save(PriorTest.built, path)
         node = self.drop(path)
@@ -63,6 +68,7 @@ class Whole(PriorTest):
         self.reopenScene()
         after = (tune.ui.modesTable.rowCount, inspect.ui.verdictLabel.text, inspect.ui.regionsTable.rowCount)
         self.assertEqual(after, before)
+        self.assertEqual(inspect.review.chart.GetNthPlotSeriesNode(1).GetName(), "")
         self.assertTrue(inspect.ui.results.visible and inspect.review.model.GetDisplayVisibility())
         self.assertEqual((tune.ui.jSlider.value, tune.ui.betaSlider.value), (0.37, 0.8))
         self.assertEqual(self.panel.build.settings.widgets["h"].value, 0.45)
@@ -146,6 +152,7 @@ class Researcher(PriorTest):
         self.click(build.subjects.ui.folderButton)
         build.subjects.ui.folderEdit.currentPath = str(self.folder)
         self.tickLiver()
+        build.settings.widgets["vertices"].value = 800
         self.complete(build, build.ui.buildButton)
         self.choose(tune.ui.subjectBox, 2)
         self.complete(tune)
@@ -165,7 +172,15 @@ class Researcher(PriorTest):
         tune, titles = self.panel.tune, set()
         tune.present()
         self.click(tune.ui.pointButton)
-        tune.tuning.point.AddControlPoint(flipped(PriorTest.built.reference.vertices[0]))
+        view = slicer.app.layoutManager().threeDWidget(0).threeDView()
+        view.forceRender()
+        place = (int(0.4 * view.width), view.height // 2)
+        for button, steps in ((None, 1), ("Left", 0)):
+            slicer.util.clickAndDrag(view, button, place, place, steps)
+        self.settle()
+        gaps = np.linalg.norm(PriorTest.built.reference.vertices - read_points(tune.tuning.point), axis=1)
+        self.assertLess(gaps.min(), PriorTest.built.reference.spacing)
+        self.assertEqual(tune.tuning.point.GetNumberOfDefinedControlPoints(), 1)
         for index in range(tune.ui.plotBox.count):
             self.choose(tune.ui.plotBox, index)
             titles.add(tune.tuning.chart.GetTitle())
@@ -189,13 +204,13 @@ class Clinician(PriorTest):
         inspect, review = self.panel.inspect, self.panel.inspect.review
         self.assertSlicesAreAt(review.inspection.regions[0])
         self.click(inspect.ui.editButton)
-        self.assertFalse(inspect.toolBar.visible)
+        self.assertFalse(review.stale)
         mask = slicer.util.arrayFromSegmentBinaryLabelmap(review.outline, review.segment, review.scan)
         mask[: int(np.median(np.nonzero(mask)[0])) - 5] = 0
         score = review.inspection.score
         slicer.util.updateSegmentBinaryLabelmapFromArray(mask, review.outline, review.segment, review.scan)
         self.settle()
-        self.assertTrue(inspect.toolBar.visible)
+        self.assertTrue(review.stale and inspect.toolBar.visible)
         self.complete(inspect, inspect.toolBar.widgetForAction(inspect.againAction))
         self.assertLess(review.inspection.score, score)
         self.assertFalse(inspect.toolBar.visible)

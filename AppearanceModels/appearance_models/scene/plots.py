@@ -104,6 +104,7 @@ def _write_series(
     line, width, marker = _STYLES[curve.style]
     with slicer.util.NodeModify(series):
         series.SetName(curve.name)
+        series.SetAttribute("AppearanceModels.Nameless", None if curve.name else "true")  # See the hidden module.
         series.SetPlotType(series.PlotTypeScatter)
         series.SetXColumnName(f"x{index}")
         series.SetYColumnName(f"y{index}")
