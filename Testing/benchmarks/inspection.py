@@ -39,7 +39,9 @@ def rows(name, prior, cases):
     rng, judge = np.random.default_rng(0), prior.judge
     singles = [planted(*case, errors, 1, rng) for case in cases for _ in range(draws)]
     graded = {
-        count: [planted(*case, errors, count, rng) for case in cases for _ in range(max(draws // 4, 1) if count else 1)]
+        count: [
+            planted(*case, errors, count, rng) for case in cases[:8] for _ in range(max(draws // 4, 1) if count else 1)
+        ]
         for count in GRADES
     }
     seconds = timed(lambda: inspect(prior, singles[0].scan, singles[0].segment), 3)[1]

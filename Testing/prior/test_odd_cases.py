@@ -15,7 +15,7 @@ from appearance_models.imaging.segmentation import Label, Segment, Segmentation
 from appearance_models.imaging.volume import Volume
 from appearance_models.prior.inspection import inspect
 from appearance_models.prior.outline import Outline
-from prior.phantoms import GRID, ORGAN, SHAPES, case_of, changed, organ_mask, organ_of, phantom, quick_prior
+from prior.phantoms import GRID, ORGAN, SHAPES, X, case_of, changed, organ_mask, organ_of, phantom, quick_prior
 
 few = settings(max_examples=3)
 
@@ -128,3 +128,18 @@ def test_an_mr_scan_does_not_join_a_ct_prior(phantoms):
     prior = quick_prior([*phantoms[:2], phantom(7, ct=False)])
     assert len(prior.subjects) == 2
     assert "phantom-7" in prior.skipped[0] and "Hounsfield" in prior.skipped[0]
+
+
+def test_several_segments_are_one_structure_and_a_case_must_have_them_all(mr_phantom, mr_prior):
+    halves = [
+        Segment.from_mask(Label(name, value, ORGAN.color), Volume(organ_mask(0) & half, GRID))
+        for name, value, half in (("head", 1, X < 0), ("tail", 2, X >= 0))
+    ]
+    cases = [
+        replace(mr_phantom, name=name, segmentation=Segmentation(tuple(halves[:count]), GRID))
+        for name, count in (("a", 2), ("b", 2), ("c", 1))
+    ]
+    prior = quick_prior(cases)
+    assert prior.label.name == "head + tail"
+    assert prior.skipped == ("c: is left out: its segment 'tail' is absent or empty.",)
+    assert np.array_equal(prior.subjects[0].sampling.features, mr_prior.subjects[0].sampling.features, equal_nan=True)

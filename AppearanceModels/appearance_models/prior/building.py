@@ -10,7 +10,6 @@ import numpy as np
 
 from ..errors import InputError
 from ..imaging.case import Case
-from ..imaging.modality import CT
 from ..imaging.segmentation import Label
 from ..imaging.volume import Volume
 from ..parallel import map_steps
@@ -29,7 +28,7 @@ from .registration import Shape, correspondence
 from .rehearsal import REACH, rehearse
 from .settings import PriorSettings
 from .subject import Subject
-from .survey import Sighting, comparable, survey
+from .survey import Sighting, comparable, survey, usual_parts
 
 _REHEARSALS, _FEWEST_REHEARSALS, _MOST_REHEARSALS = 80, 3, 24  # Spoilt segments in all, and of each subject.
 _DEFAULTS = PriorSettings()
@@ -87,11 +86,12 @@ def build_prior(
     _check_names([case.name for case in cases])
     usable, skipped = yield from survey(cases, labels, executor)
     modality = statistics.mode(sighting.modality for _, sighting in usable)
-    usable, others = comparable(usable, modality == CT)
+    parts = usual_parts([sighting for _, sighting in usable])
+    usable, others = comparable(usable, modality, parts)
     sightings = [sighting for _, sighting in usable]
     step = round_step(float(np.median([sighting.step for sighting in sightings])))
     typical, sighting = usable[_typical(sightings)]
-    recipe = _Recipe(settings, Protocol(tuple(labels), sighting.parts, modality, step, feature is not None), feature)
+    recipe = _Recipe(settings, Protocol(tuple(labels), parts, modality, step, feature is not None), feature)
     shape = recipe.outline(typical).shape
     subjects = yield from _subjects([case for case, _ in usable], recipe, shape, len(usable), executor)
     return (
@@ -107,7 +107,7 @@ def add_subjects(
         raise InputError("the prior was built with another feature. Add subjects from Python, with that feature.")
     _check_names([subject.name for subject in prior.subjects] + [case.name for case in cases])
     usable, skipped = yield from survey(cases, prior.names, executor)
-    usable, others = comparable(usable, prior.protocol.ct)
+    usable, others = comparable(usable, prior.protocol.modality, prior.protocol.labels)
     recipe = _Recipe(prior.settings, prior.protocol, feature)
     added = yield from _subjects(
         [case for case, _ in usable], recipe, prior.shape, len(prior.subjects) + len(usable), executor

@@ -23,6 +23,12 @@ class Subject:
     level: float
     rehearsal: Rehearsal
 
+    def __post_init__(self) -> None:
+        count, closest = len(self.sampling.features), self.correspondence.from_reference
+        fitting = len(self.window) == count and self.clustering.trials.means.shape[1] == self.sampling.features.shape[1]
+        if not fitting or closest.dtype.kind != "i" or ((closest < 0) | (closest >= count)).any():
+            raise ValueError("the subject's arrays do not fit together")
+
     @property
     def surface(self) -> Surface:
         return self.sampling.surface

@@ -1,5 +1,6 @@
 """A first look at every case, before the long work starts."""
 
+from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
@@ -9,8 +10,8 @@ import numpy as np
 
 from ..errors import InputError, listing
 from ..imaging.case import Case
-from ..imaging.modality import NOT_CT, modality_of
-from ..imaging.segmentation import Label
+from ..imaging.modality import CT, NOT_CT, modality_of
+from ..imaging.segmentation import Label, name_key
 from ..parallel import map_steps
 from ..progress import Steps
 from .outline import Outline, without_specks
@@ -52,14 +53,32 @@ def survey(
     return usable, skipped
 
 
-def comparable(usable: Sequence[tuple[Case, Sighting]], ct: bool) -> tuple[list[tuple[Case, Sighting]], list[str]]:
-    """A CT prior keeps Hounsfield units, so it can take no other scan. Those are left out, each with a message."""
-    kept = [(case, sighting) for case, sighting in usable if not ct or sighting.modality != NOT_CT]
-    cause = "its scan is not in Hounsfield units, as those of a CT prior must be."
-    skipped = [f"{case.name}: is left out: {cause}" for case, sighting in usable if ct and sighting.modality == NOT_CT]
+def usual_parts(sightings: Sequence[Sighting]) -> tuple[Label, ...]:
+    """The segments that most of the cases make the structure of."""
+    counts = Counter(name_key(label.name) for sighting in sightings for label in sighting.parts)
+    labels = {name_key(label.name): label for sighting in reversed(sightings) for label in sighting.parts}
+    return tuple(labels[key] for key, count in counts.items() if 2 * count > len(sightings)) or sightings[0].parts
+
+
+def comparable(
+    usable: Sequence[tuple[Case, Sighting]], modality: str, parts: Sequence[Label]
+) -> tuple[list[tuple[Case, Sighting]], list[str]]:
+    """The cases that can share a prior, and a message for each other."""
+    causes = [_difference(sighting, modality, parts) for _, sighting in usable]
+    kept = [pair for pair, cause in zip(usable, causes, strict=True) if not cause]
+    skipped = [f"{case.name}: is left out: {cause}" for (case, _), cause in zip(usable, causes, strict=True) if cause]
     if not kept:
         raise InputError(listing("the cohort", skipped))
     return kept, skipped
+
+
+def _difference(sighting: Sighting, modality: str, parts: Sequence[Label]) -> str:
+    """A structure of one segment may have any name, but one of several must have them all."""
+    if modality == CT and sighting.modality == NOT_CT:
+        return "its scan is not in Hounsfield units, as those of a CT prior must be."
+    drawn = {name_key(label.name) for label in sighting.parts}
+    missing = [label.name for label in parts if name_key(label.name) not in drawn]
+    return f"its segment {missing[0]!r} is absent or empty." if 0 < len(missing) < len(parts) else ""
 
 
 def _sighting(case: Case, names: Sequence[str]) -> Sighting | str | InputError:
@@ -75,5 +94,9 @@ def _sighting(case: Case, names: Sequence[str]) -> Sighting | str | InputError:
         return str(error)
     if outline.scan.array.min() == outline.scan.array.max():
         return f"its scan is blank around the segment {segment.label.name!r}."
-    parts = tuple(each.label for each in (map(segmentation.find, names) if names else segmentation.segments) if each)
+    parts = tuple(
+        each.label
+        for each in (map(segmentation.find, names) if names else segmentation.segments)
+        if each and each.voxel_count
+    )
     return Sighting(segment.label, parts, modality_of(scan), step, segment.volume, float(np.mean(~outline.seen)))
