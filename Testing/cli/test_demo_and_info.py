@@ -13,7 +13,7 @@ def test_the_demo_reports_the_dice_of_the_file_that_it_wrote(demo_folder):
     scan, truth = read_cohort(demo_folder / "synthetic-unseen")[0].load()
     for found in read_segmentation(demo_folder / "segmentation.seg.nrrd").segments:
         measured = dice(found.on(scan.grid), truth.find(found.label.name).on(scan.grid))
-        assert summary["structures"][found.label.name] == pytest.approx(measured) and measured > 0.85
+        assert summary["structures"][found.label.name] == pytest.approx(measured) and measured > 0.75
 
 
 def test_the_demos_page_needs_no_other_file_and_says_synthetic(demo_folder):

@@ -1,5 +1,6 @@
 """A DICOM series, placed by each slice's own position, so that gantry tilt and uneven slices are right."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,8 @@ from .sitk_images import array_of, grid_of, to_volume
 from .volume import Volume
 
 _CLASS_TAG, _SERIES_TAG = "0008|0016", "0020|000e"
+_PIXEL_DATA = re.compile(rb"\xe0\x7f\x10\x00(?:O[BW]\0\0)?(.{4})", re.DOTALL)  # The tag, and its length in bytes.
+_DAMAGED = "is a truncated or damaged slice. Get a new copy of the series."
 
 
 def series_in(folder: Path) -> tuple[str, ...]:
@@ -29,12 +32,12 @@ def series_in(folder: Path) -> tuple[str, ...]:
 def read_series(path: Path) -> Volume:
     """The only series in a folder, or the series that a file belongs to."""
     names = _file_names(path)
-    first = sitk.ReadImage(names[0], imageIO="GDCMImageIO")
+    first = _read_slice(Path(names[0]))
     if len(names) == 1:
         return to_volume(first, str(path))
     _check_left_out(names, first)
     check_voxel_count((*first.GetSize(), len(names)), str(path))
-    slices = [first, *(sitk.ReadImage(name, imageIO="GDCMImageIO") for name in names[1:])]
+    slices = [first, *(_read_slice(Path(name)) for name in names[1:])]
     grids = [grid_of(image) for image in slices]
     in_plane = grids[0].affine[:3, 1:3]
     if any(
@@ -52,6 +55,15 @@ def read_series(path: Path) -> Volume:
     array = _evenly_spaced([array_of(slices[index])[0] for index in order], heights[order], str(path))
     step = (origins[order[-1]] - origins[order[0]]) / (len(array) - 1)
     return Volume(array, Grid(array.shape[:3], compose(np.column_stack([step, in_plane]), origins[order[0]])))
+
+
+def _read_slice(path: Path) -> sitk.Image:
+    """Some versions of GDCM make up the pixels that a truncated file lacks."""
+    image, data = sitk.ReadImage(str(path), imageIO="GDCMImageIO"), path.read_bytes()
+    pixels = _PIXEL_DATA.search(data)
+    if pixels and len(data) - pixels.end() < int.from_bytes(pixels[1], "little") <= array_of(image).nbytes + 1:
+        raise InputError(f"{path}: {_DAMAGED}")
+    return image
 
 
 def _file_names(path: Path) -> list[str]:
@@ -78,7 +90,7 @@ def _check_left_out(names: list[str], first: sitk.Image) -> None:
             with path.open("rb") as file:
                 start = file.read(256)
             if kind in start and not _is_readable(path):
-                raise InputError(f"{path}: is a truncated or damaged slice. Get a new copy of the series.")
+                raise InputError(f"{path}: {_DAMAGED}")
 
 
 def _is_readable(path: Path) -> bool:

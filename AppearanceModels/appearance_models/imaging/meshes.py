@@ -1,12 +1,13 @@
 """Surface models on their way in: from files under Slicer's coordinate rules, and from there to segments."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 from vtkmodules.util.numpy_support import vtk_to_numpy
-from vtkmodules.vtkCommonCore import vtkCommand, vtkObject
+from vtkmodules.vtkCommonCore import vtkLogger, vtkOutputWindow, vtkStringOutputWindow
 from vtkmodules.vtkCommonDataModel import vtkDataSet, vtkPolyData
 from vtkmodules.vtkIOGeometry import vtkOBJReader, vtkSTLReader
 from vtkmodules.vtkIOLegacy import vtkPolyDataReader
@@ -77,18 +78,28 @@ def sole_label(labels: Mapping[int, Label] | None) -> Label:
 
 
 def _read_mesh(path: Path) -> vtkPolyData | None:
-    reader, errors = _READERS[suffix_of(path)](), []
+    """Of a truncated legacy file, VTK gives no sign but a warning that says "Error reading"."""
+    reader = _READERS[suffix_of(path)]()
     reader.SetFileName(str(path))
-    reader.AddObserver(vtkCommand.ErrorEvent, lambda _, event: errors.append(event))
-    shown = vtkObject.GetGlobalWarningDisplay()
-    vtkObject.GlobalWarningDisplayOff()
-    try:
+    with _vtk_messages() as messages:
         if suffix_of(path) == ".vtk" and reader.IsFileUnstructuredGrid():
             raise InputError(f"{path}: {_VOLUME_MESH}")
         reader.Update()
+    return None if re.search("ERROR: |Error reading", str(messages.GetOutput())) else reader.GetOutput()
+
+
+@contextmanager
+def _vtk_messages() -> Iterator[vtkStringOutputWindow]:
+    """Collect VTK's messages instead of showing them."""
+    window, verbosity = vtkOutputWindow.GetInstance(), vtkLogger.GetCurrentVerbosityCutoff()
+    messages = vtkStringOutputWindow()
+    vtkOutputWindow.SetInstance(messages)
+    vtkLogger.SetStderrVerbosity(vtkLogger.VERBOSITY_OFF)
+    try:
+        yield messages
     finally:
-        vtkObject.SetGlobalWarningDisplay(shown)
-    return None if errors else reader.GetOutput()
+        vtkOutputWindow.SetInstance(window)
+        vtkLogger.SetStderrVerbosity(verbosity)
 
 
 def _is_short_ply(path: Path) -> bool:
