@@ -59,6 +59,7 @@ set(MODULE_PYTHON_SCRIPTS
   appearance_models/imaging/markups.py
   appearance_models/imaging/meshes.py
   appearance_models/imaging/metrics.py
+  appearance_models/imaging/modality.py
   appearance_models/imaging/nifti.py
   appearance_models/imaging/objects.py
   appearance_models/imaging/pyramid.py
@@ -135,6 +136,7 @@ set(MODULE_PYTHON_SCRIPTS
   appearance_models/scene/outputs.py
   appearance_models/scene/pairing.py
   appearance_models/scene/parts_steps.py
+  appearance_models/scene/parts_tasks.py
   appearance_models/scene/plots.py
   appearance_models/scene/prior_plots.py
   appearance_models/scene/prior_tasks.py

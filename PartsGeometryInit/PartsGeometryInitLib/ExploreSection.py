@@ -45,6 +45,7 @@ class ExploreSection(Section):
     def refresh(self) -> None:
         modes, ui = self.modes, self.ui
         modes.update()
+        self.watch(self.models.node)
         self.watch(self.models.chosen)
         self.watch(modes.figure.surface, slicer.vtkMRMLModelNode.DisplayModifiedEvent)
         ui.controls.visible = self.models.chosen is not None

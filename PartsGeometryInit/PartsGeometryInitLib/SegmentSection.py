@@ -63,10 +63,10 @@ class SegmentSection(ScanSection):
     def _showFindings(self, findings: list[Finding]) -> None:
         table, isSame = self.ui.structuresTable, findings is self._findings
         self._findings, self.ui.results.visible = findings, bool(findings) and not self.feedback.isWarning
-        if not findings:
+        if isSame or not findings:
             return
         self.ui.verdictLabel.text = verdict(findings)
-        setRows(table, [findingRow(each) for each in findings], table.currentRow() if isSame else -1, mostRows=10)
+        setRows(table, [findingRow(each) for each in findings], mostRows=10)
         for row, each in enumerate(findings):
             table.item(row, 0).setData(qt.Qt.DecorationRole, qt.QColor.fromRgbF(*each.segment.label.color))
             table.item(row, 2).setIcon(warningIcon(each.doubtful))

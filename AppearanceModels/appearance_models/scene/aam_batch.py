@@ -79,7 +79,6 @@ class Batch(State):
         self.case.leave()
         self.position, results.scan = position, add_scan(self.scene, scan, outcome.name)
         if segmentation:
-            confidences = {each.name: each.confidence for each in outcome.structures}
-            results.add(segmentation.segments, [confidences.get(each.label.name) for each in segmentation.segments])
+            results.add(segmentation.segments, {each.name: each.confidence for each in outcome.structures})
         results.show()
         self.case.enter(results.scan, results.segmentation)

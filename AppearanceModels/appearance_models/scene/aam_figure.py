@@ -54,7 +54,7 @@ class Figure(State):
         hidden: Collection[int] = (),
     ) -> None:
         """Parts at `places` (N, 3), and arcs between pairs of them."""
-        node = self._markups("points", _("parts"), _PART, 2.5)
+        node = self._markups("points", _("parts"), _PART, 2.6)
         with slicer.util.NodeModify(node):
             node.SetFixedNumberOfControlPoints(False)
             write_points(node, places, labels)
@@ -80,7 +80,7 @@ class Figure(State):
         return {int(part): places[part] for part in np.flatnonzero(np.linalg.norm(places - drawn, axis=1) > _MOVED)}
 
     def draw_rejected(self, places: np.ndarray, labels: Sequence[str]) -> None:
-        node = self._markups("rejected", _("rejected candidates"), _REJECTED, 1.5)
+        node = self._markups("rejected", _("rejected candidates"), _REJECTED, 1.8)
         with slicer.util.NodeModify(node):
             node.SetLocked(True)
             write_points(node, places, labels)
@@ -92,8 +92,9 @@ class Figure(State):
         mean, owners = _mean_surface(model.structures)
         vertices = np.concatenate([warp(mean.vertices[owners == index]) for index, warp in enumerate(warps)])
         is_new, node = self.surface is None, self._output("surface", "vtkMRMLModelNode", _("surface"))
-        write_surface(node, mean.with_vertices(vertices))
-        write_scalars(node, "Structure", owners)
+        with slicer.util.NodeModify(node):
+            write_surface(node, mean.with_vertices(vertices))
+            write_scalars(node, "Structure", owners)
         if is_new:
             names, colours = zip(*((label.name, label.color) for label in model.labels), strict=True)
             colour_by(node, "Structure", Scale.categories("", names, colours))
@@ -114,7 +115,7 @@ class Figure(State):
             display.SetColor(colour)
             display.SetSelectedColor(_PINNED)
             display.SetGlyphScale(size)
-            display.SetTextScale(3.5)
+            display.SetTextScale(1.3 * size)
             display.SetOccludedVisibility(True)
             display.SetOccludedOpacity(0.7)
             display.SetSnapMode(display.SnapModeUnconstrained)

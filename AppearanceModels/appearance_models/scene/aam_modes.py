@@ -14,7 +14,7 @@ MOST_MODES = 4
 class Modes(State):
     """`shape` and `appearance` hold the first modes' parameters, in standard deviations."""
 
-    module = MODULE
+    module = f"{MODULE}.Modes"  # A node of its own, so that a slider does not refresh the other sections.
     shape = Value([0.0] * MOST_MODES)
     appearance = Value([0.0] * MOST_MODES)
     source = Reference()
@@ -23,7 +23,7 @@ class Modes(State):
     def __init__(self, models: Models) -> None:
         super().__init__(models.scene)
         self.models = models
-        self.figure = Figure(self.scene, f"{MODULE}.Modes", _("Learnt"))
+        self.figure = Figure(self.scene, self.module, _("Learnt"))
 
     @property
     def counts(self) -> dict[str, int]:

@@ -1,6 +1,6 @@
 """Segmenting the chosen scan with the chosen model, and what each result says about its structures."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 
@@ -9,6 +9,7 @@ import slicer
 from vtkmodules.vtkCommonCore import reference
 
 from ..aam.confidence import DOUBTFUL
+from ..aam.export import measurements
 from ..aam.location import Location
 from ..aam.segmenting import Result, segment
 from ..aam.settings import SegmentSettings
@@ -82,7 +83,9 @@ class Results(State):
 
     def keep(self, result: Result, note: str = "") -> None:
         """Add the segments, their table node and, if wanted, their probabilities. A `note` goes into their names."""
-        node = self.add(result.segmentation.segments, result.confidences, note)
+        node = self.add(
+            result.segmentation.segments, {each.name: each.confidence for each in measurements(result)}, note
+        )
         table = self.scene.AddNewNodeByClass("vtkMRMLTableNode", _("{name} volumes").format(name=node.GetName()))
         node.SetNodeReferenceID(_TABLE, table.GetID())
         if self.with_probabilities:
@@ -91,17 +94,12 @@ class Results(State):
         self.show()
 
     def add(
-        self, segments: Sequence[Segment], confidences: Sequence[float | None], note: str = ""
+        self, segments: Sequence[Segment], confidences: Mapping[str, float], note: str = ""
     ) -> slicer.vtkMRMLSegmentationNode:
-        """Each segment carries its confidence as a tag, and a doubtful one has Segment Editor's flag."""
+        """A new result for the chosen scan. `confidences` are by name."""
         name = _("{scan} segmentation").format(scan=self.scan.GetName()) + (f" ({note})" if note else "")
-        node, logic = add_segmentation(self.scan, segments, name), slicer.vtkSlicerSegmentationsModuleLogic
+        node = add_segmentation(self.scan, segments, name, {key: _tags(each) for key, each in confidences.items()})
         choose_scan(node, self.scan)
-        for index, confidence in enumerate(confidences):
-            if confidence is not None:
-                added = node.GetSegmentation().GetNthSegment(index)
-                added.SetTag(_CONFIDENCE, repr(confidence))
-                logic.SetSegmentStatus(added, logic.Flagged if confidence < DOUBTFUL else logic.NotStarted)
         self.made = [*self.made, node]
         return node
 
@@ -140,6 +138,13 @@ class Results(State):
                 node.GetDisplayNode().AutoWindowLevelOff()
                 node.GetDisplayNode().SetWindowLevelMinMax(0, 1)
                 hierarchy.CreateItem(folder, node)
+
+
+def _tags(confidence: float) -> dict[str, str]:
+    """A doubtful segment gets Segment Editor's flag."""
+    logic = slicer.vtkSlicerSegmentationsModuleLogic
+    status = logic.GetSegmentStatusAsMachineReadableString(logic.Flagged if confidence < DOUBTFUL else logic.NotStarted)
+    return {_CONFIDENCE: repr(confidence), logic.GetStatusTagName(): status}
 
 
 def _version(node: slicer.vtkMRMLSegmentationNode) -> list:

@@ -14,6 +14,8 @@ from ..imaging.surface import Surface
 from ..imaging.volume import Volume
 from .frames import flipped, ijk_to_ras, vtk_image, vtk_matrix, vtk_points
 
+Tags = Mapping[str, Mapping[str, str]]  # By the name of the segment that is to carry them.
+
 
 def add_scan(
     scene: slicer.vtkMRMLScene, volume: Volume, name: str, node_class: str = "vtkMRMLScalarVolumeNode"
@@ -30,13 +32,13 @@ def write_voxels(node: slicer.vtkMRMLScalarVolumeNode, volume: Volume) -> None:
 
 
 def add_segmentation(
-    scan: slicer.vtkMRMLScalarVolumeNode, segments: Sequence[Segment], name: str = ""
+    scan: slicer.vtkMRMLScalarVolumeNode, segments: Sequence[Segment], name: str = "", tags: Tags | None = None
 ) -> slicer.vtkMRMLSegmentationNode:
     """A new segmentation of `scan`, by default named after it."""
     scene = scan.GetScene()
     name = scene.GenerateUniqueName(name or f"{scan.GetName()} segmentation")
     node = scene.AddNewNodeByClass("vtkMRMLSegmentationNode", name)
-    add_segments(node, segments, scan)
+    add_segments(node, segments, scan, tags)
     return node
 
 
@@ -78,7 +80,10 @@ def write_transform(node: slicer.vtkMRMLTransformNode, matrix: np.ndarray) -> No
 
 
 def add_segments(
-    node: slicer.vtkMRMLSegmentationNode, segments: Sequence[Segment], scan: slicer.vtkMRMLScalarVolumeNode
+    node: slicer.vtkMRMLSegmentationNode,
+    segments: Sequence[Segment],
+    scan: slicer.vtkMRMLScalarVolumeNode,
+    tags: Tags | None = None,
 ) -> list[str]:
     """Add segments of `scan` to a segmentation that has no parent transform, and return their IDs.
 
@@ -93,6 +98,8 @@ def add_segments(
             added.SetName(segment.label.name)
             added.SetColor(*segment.label.color)
             added.SetLabelValue(segment.label.value)
+            for tag, value in (tags or {}).get(segment.label.name, {}).items():
+                added.SetTag(tag, value)
             added.AddRepresentation("Binary labelmap", labelmap)
             segmentation.AddSegment(added)
             ids.append(segmentation.GetSegmentIdBySegment(added))

@@ -15,10 +15,10 @@ from ..storage import Format
 from .aam_figure import Figure
 from .aam_models import MODULE
 from .aam_results import Results
-from .aam_tasks import finding, fitting
 from .frames import grid_in_world
 from .inputs import read_scan, reference_grid
 from .outputs import write_transform
+from .parts_tasks import finding, fitting
 from .state import Reference, References, SettingsValue, State, Value
 from .stored import Stored
 from .text import _
@@ -36,7 +36,7 @@ class Stepper(State):
     `part` is the index of the part whose rejected candidates are shown, or -1 for all.
     """
 
-    module = MODULE
+    module = f"{MODULE}.Steps"  # A node of its own, so that a drag does not refresh the other sections.
     settings = SettingsValue(SegmentSettings)
     pins = Value[dict[str, list[float] | None]]({})
     part = Value(-1)
@@ -53,7 +53,7 @@ class Stepper(State):
     def __init__(self, results: Results) -> None:
         super().__init__(results.scene)
         self.results, self.models = results, results.models
-        self.figure = Figure(self.scene, f"{MODULE}.Steps", _("Located"))
+        self.figure = Figure(self.scene, self.module, _("Located"))
 
     @property
     def location(self) -> Location | None:

@@ -95,8 +95,10 @@ def main() -> None:
 def _outcome(task: Callable[..., Steps[Any]]) -> Any:
     wants_executor = "executor" in inspect.signature(task).parameters.keys() - getattr(task, "keywords", {}).keys()
     try:
+        if not wants_executor:
+            return finish(task(), _report)
         with local_executor() as executor:
-            return finish(task(executor=executor) if wants_executor else task(), _report)
+            return finish(task(executor=executor), _report)
     except (InputError, NotFoundError) as error:
         return error
 

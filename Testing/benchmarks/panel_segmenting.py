@@ -1,0 +1,68 @@
+"""What the PartsGeometryInit panel's Segment and a dragged part cost, on real MRML and without rendering."""
+
+import subprocess
+import sys
+
+import numpy as np
+
+from appearance_models.aam.segmenting import segment
+from appearance_models.aam.settings import TrainingSettings
+from appearance_models.aam.training import train
+from appearance_models.imaging.cohort import read_cohort
+from appearance_models.parallel import local_executor
+from appearance_models.progress import finish
+from appearance_models.scene import worker
+from appearance_models.scene.aam_models import Models
+from appearance_models.scene.aam_results import Results
+from appearance_models.scene.outputs import add_scan
+from appearance_models.scene.parts_steps import Stepper
+from benchmarks.measure import Row, timed
+from scene.mrml import new_scene
+
+
+def run(data):
+    """A briefly trained model will do, as it takes about as long to apply."""
+    cases = read_cohort(data / "head-t1" / "train")[:10]
+    with local_executor() as executor:
+        model = finish(train(cases, (), TrainingSettings(effort=0.1), executor))
+    yield from rows(model, data)
+
+
+def rows(model, data):
+    """`model` is of head-t1."""
+    results, scan = Results(Models(new_scene())), read_cohort(data / "head-t1" / "test")[0].load()[0]
+    results.models.keep(model)
+    results.scan = add_scan(results.scene, scan, "head")
+    yield _dragging_row(Stepper(results))
+    yield Row(
+        f"Segment in the panel, from the click to {len(model.labels)} segments with their table and 3D surfaces",
+        timed(lambda: _segment(results), 3)[1],
+        "the segmenting alone, called from Python",
+        timed(lambda: finish(segment(model, scan)), 3)[1],
+    )
+
+
+def _segment(results):
+    job = worker.Job(results.segmenting(results.settings))
+    command, pipes = [sys.executable, *worker.ARGUMENTS], {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL}
+    with subprocess.Popen(command, cwd=worker.WORKING_FOLDER, bufsize=0, **pipes) as process:
+        process.stdin.write(job.greeting.encode())
+        process.wait()
+    results.keep(job.result())
+    results.show_in_3d()
+    job.close()
+
+
+def _dragging_row(stepper):
+    stepper.keep_search(finish(stepper.finding()()))
+    stepper.initialise()
+    start = np.array(stepper.figure.points.GetNthControlPointPosition(0))
+    times = [_move_time(stepper, start + step) for step in np.linspace(0.2, 20, 100)]
+    vertices = stepper.figure.surface.GetMesh().GetNumberOfPoints()
+    quality = f"median of {len(times)} moves; 95% within {np.percentile(times, 95) * 1000:.0f} ms"
+    work = f"a dragged part of {len(stepper.places)}, with a surface of {vertices:,} vertices"
+    return Row(work, float(np.median(times)), quality=quality)
+
+
+def _move_time(stepper, place):
+    return timed(lambda: (stepper.figure.points.SetNthControlPointPosition(0, place), stepper.update()))[1]
