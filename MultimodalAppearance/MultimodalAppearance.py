@@ -47,7 +47,7 @@ class MultimodalAppearanceWidget(ScriptedLoadableModuleWidget):
         self.panel = Panel(slicer.mrmlScene, Path(__file__).parent / "Resources")
         for section in self.panel.sections:
             self.layout.addWidget(section.widget)
-        self.layout.addStretch()
+        self.layout.addStretch(1)
 
     def cleanup(self) -> None:
         for section in self.panel.sections:

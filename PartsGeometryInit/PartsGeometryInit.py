@@ -45,10 +45,7 @@ class PartsGeometryInitWidget(ScriptedLoadableModuleWidget):
         self.panel = Panel(slicer.mrmlScene, Path(__file__).parent / "Resources")
         for section in self.panel.sections:
             self.layout.addWidget(section.widget)
-        self.layout.addStretch()
-
-    def enter(self) -> None:
-        self.panel.segment.scheduleRefresh()
+        self.layout.addStretch(1)
 
     def cleanup(self) -> None:
         for section in self.panel.sections:

@@ -100,6 +100,7 @@ class Figure(State):
             colour_by(node, "Structure", Scale.categories("", names, colours))
             self.scene.RemoveNode(slicer.vtkSlicerColorLogic.GetColorLegendDisplayNode(node))
             node.GetDisplayNode().SetOpacity(0.6)
+            node.GetDisplayNode().SetAmbient(0.25)
 
     def _nodes(self) -> list[slicer.vtkMRMLDisplayableNode]:
         return [node for node in (self.points, self.arcs, self.rejected, self.surface) if node]
