@@ -13,7 +13,7 @@ from .texture import TextureModel
 POSE = 7  # Parameters: shift in millimetres (3), rotation in radians (3) and log scale.
 
 _COUPLING = 0.5  # A few cases overstate how far shape predicts texture, so their correlation is only half believed.
-_EVIDENCE = 0.1  # Neighbouring samples are not independent, so each counts for only this much.
+_EVIDENCE = 0.05  # Neighbouring samples are not independent, so each counts for only this much.
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ import numpy as np
 DOUBTFUL = 0.5
 
 _USUAL, _HOPELESS = 2.5, 6.5  # Spreads below the rehearsals' median at which trust starts to fall, and is gone.
-_ABSENT = 6.0
+_ABSENT = 0.62  # Of the usual presence. Other body parts reach about half of it.
 _LEAST_SPREAD = 0.035
 
 
@@ -45,7 +45,7 @@ class Norms:
     @property
     def least_presence(self) -> float:
         """Below this, the structures are not there."""
-        return max(self.presence.below(_ABSENT), 0.62 * self.presence.median)
+        return _ABSENT * self.presence.median
 
 
 def expected_dice(probabilities: np.ndarray) -> float:

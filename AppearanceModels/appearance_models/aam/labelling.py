@@ -14,6 +14,7 @@ from .canvas import Canvas, Layout, Placement, Site, standardised
 from .structure import Structure
 
 _SETTLED = 0.005  # A belief this close to 0 or 1 is not looked at again.
+_INSIDE = 0.45  # Dice is highest when a voxel counts from half the expected Dice upwards.
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +67,7 @@ def share_out(labels: Sequence[Label], probabilities: Sequence[Volume], grid: Gr
             winners[box][probability.array > best[box]] = index
             np.maximum(best[box], probability.array, out=best[box])
     return tuple(
-        Segment.from_mask(label, Volume((winners[box] == index) & (total[box] > 0.5), region.cropped(box)))
+        Segment.from_mask(label, Volume((winners[box] == index) & (total[box] > _INSIDE), region.cropped(box)))
         for index, (label, box) in enumerate(zip(labels, boxes, strict=True))
     )
 

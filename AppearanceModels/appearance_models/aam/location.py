@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..errors import NotFoundError
+from ..errors import InputError, NotFoundError
 from ..imaging.affine import compose, fit_similarity, rotation, scale_of, transform
 from ..imaging.pyramid import Pyramid
 from ..parts.detectors import Candidates
@@ -18,6 +18,8 @@ from .shape import Instance
 
 _SCALES = (0.6, 1.6)  # A pose of another size than this, relative to the training cases, is a false match.
 _CONVINCING = 2.5  # A glance this many spreads below the usual one still ends the search.
+_MOST_SAMPLES = 4_000_000  # Searched over all other orientations together, so that a large scan is refused in time.
+_LARGEST_SEARCH = 60_000_000
 _HANDICAP = 0.04  # How much better another orientation must look than the scan's own.
 
 
@@ -34,14 +36,13 @@ class Location:
 
 def locate(model: AppearanceModel, scan: Pyramid, start: str = "parts") -> Location:
     """Search in the scan's own orientation, and then in others until the appearance model agrees with the parts."""
-    if scan.scan.array.min() == scan.scan.array.max():
-        raise NotFoundError("The scan is blank. Check that it is the right file.")
+    samples = _samples_to_search(model, scan)
     best = _search(model, scan, scan.frame, start)
     if start != "parts":
         return best
     norm = model.norms.glance
     best_look = _look(model, scan, best)[0]
-    frames = _other_frames(scan.frame)
+    frames = itertools.islice(_other_frames(scan.frame), _MOST_SAMPLES // samples)
     while best_look < norm.below(_CONVINCING) and (frame := next(frames, None)) is not None:
         other = _search(model, scan, frame, start)
         look, pose = _look(model, scan, other)
@@ -60,6 +61,24 @@ def relocate(model: AppearanceModel, location: Location, start: str, pins: Pins)
     shape = model.deformable.overall.shape
     instance = shape.mean(location.view) if start == "mean" else _instance(model, match, pins)
     return replace(location, start=start, match=match, instance=instance)
+
+
+def _samples_to_search(model: AppearanceModel, scan: Pyramid) -> int:
+    """The size of one search. A scan that cannot show the parts, or would not fit in memory, is refused at once."""
+    grid, spacing = scan.scan.grid, model.parts.parts.detectors.pyramid[0].spacing
+    if scan.scan.array.min() == scan.scan.array.max():
+        raise NotFoundError("The scan is blank. Check that it is the right file.")
+    if grid.spacing.min() > 2 * spacing:
+        raise NotFoundError(
+            f"The scan's voxels of {grid.spacing.min():.2g} mm are too coarse for parts sampled every {spacing:.2g} mm. "
+            "Check that it shows the same anatomy as the model was trained on."
+        )
+    samples = int(grid.size * grid.voxel_volume / spacing**3) + 1
+    if samples > _LARGEST_SEARCH:
+        raise InputError(
+            f"the scan: is too large to search every {spacing:.2g} mm for so small a structure. Crop it round the region."
+        )
+    return samples
 
 
 def _search(model: AppearanceModel, scan: Pyramid, frame: np.ndarray, start: str) -> Location:

@@ -39,7 +39,7 @@ class Fit:
         """1, or less where a good similarity could be chance: for a small piece, a strange size or a strained shape."""
         size, strain = abs(np.log(scale_of(self.instance.pose))), np.sqrt(np.mean(self.instance.shape**2))
         return float(
-            min(self.visible / 0.6, 1)
+            min(self.visible / 0.75, 1)
             * np.interp(size, np.log([1.35, 2]), [1, 0.4])
             * np.interp(strain, [1.8, 4], [1, 0.6])
         )

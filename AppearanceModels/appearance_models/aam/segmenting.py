@@ -31,11 +31,8 @@ class Fitting:
     iterations: tuple[Iteration, ...]  # of the global search, from its start
     overall: Fit
     structures: tuple[Fit, ...]
+    presence: float  # see `search.presence`; up to half of it is lost where the parts do not bear the fit out
     modality: str  # the scan's
-
-    @property
-    def presence(self) -> float:
-        return presence(self.overall, self.structures)
 
     def warps(self, model: AppearanceModel, stage: str) -> list[Warp]:
         """For each structure, the map of its mean shape into the scan after a stage."""
@@ -90,10 +87,12 @@ def fit_models(model: AppearanceModel, scan: Pyramid, location: Location) -> Fit
     deformable, start = model.deformable, start_of(location)
     near = deformable.surroundings(scan, start)
     iterations = tuple(search(deformable.overall, near, start))
-    fits = deformable.fit_structures(near, iterations[-1].instance)
-    return Fitting(
-        location, iterations, judge(deformable.overall, near, iterations[-1]), tuple(fits), modality_of(scan.scan)
-    )
+    overall = judge(deformable.overall, near, iterations[-1])
+    fits = tuple(deformable.fit_structures(near, overall.instance))
+    places = deformable.overall.shape.warp(overall.instance)(model.parts.points)
+    support = model.parts.support(location.candidates, places, scan.scan.grid.contains(places))
+    evidence = presence(overall, fits) * float(np.interp(support, [0, 0.85], [0.5, 1]))
+    return Fitting(location, iterations, overall, fits, evidence, modality_of(scan.scan))
 
 
 def start_of(location: Location) -> Instance:
