@@ -16,6 +16,8 @@ from appearance_models.imaging.metrics import dice
 from appearance_models.imaging.reading import read_segmentation
 from appearance_models.imaging.sitk_images import array_of
 from benchmarks.measure import Row, timed
+from benchmarks.peers import simpleitk_registration
+from benchmarks.training import model_file
 
 # A small process starts the command, because a child's peak memory counts its parent's.
 LAUNCHER = """
@@ -29,18 +31,19 @@ print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).
 def run(data):
     for argv in (["--help"], ["segment", "--help"]):
         yield Row(f"`{' '.join(argv)}`", measured(argv, 5)[0])
+    yield from rows(model_file(data, "brain-manual"), data)
 
 
-def rows(model_file, data):
-    """`model_file` was trained on brain-manual/train. The peer's time leaves out its start and its reading."""
+def rows(model, data):
+    """`model` was trained on brain-manual/train. The peer's time leaves out its start and its reading."""
     atlas, case = (read_cohort(data / "brain-manual" / part)[0] for part in ("train", "test"))
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder) / "brain.seg.nrrd"
-        seconds, peak = measured(["segment", model_file.absolute(), case.image, "-o", output, "--json"], 3)
+        seconds, peak = measured(["segment", model, case.image, "-o", output, "--json"], 3)
         found = read_segmentation(output).label_map().array
     fixed, moving = (sitk.ReadImage(each.image, sitk.sitkFloat32) for each in (case, atlas))
-    transform, peer_seconds = timed(lambda: affine_registration(fixed, moving))
-    carried = array_of(sitk.Resample(sitk.ReadImage(atlas.segmentation), fixed, transform, sitk.sitkNearestNeighbor))
+    labels = sitk.ReadImage(atlas.segmentation)
+    (_, carried), peer_seconds = timed(lambda: simpleitk_registration(fixed, moving, labels, deformable=False))
     truth = array_of(sitk.ReadImage(case.segmentation))
     ours, peer = (np.mean([dice(each == value, truth == value) for value in case.labels]) for each in (found, carried))
     quality = f"Dice {ours:.3f} against {peer:.3f}; peak memory {peak / 1e9:.2f} GB"
@@ -58,18 +61,3 @@ def measured(argv, repeats):
         )
     unit = 1 if sys.platform == "darwin" else 1024
     return statistics.median(float(seconds) for seconds, _ in outputs), unit * max(int(peak) for _, peak in outputs)
-
-
-def affine_registration(fixed, moving):
-    """Three levels, with mutual information on a 1% sample of the voxels."""
-    method = sitk.ImageRegistrationMethod()
-    method.SetMetricAsMattesMutualInformation(50)
-    method.SetMetricSamplingStrategy(method.RANDOM)
-    method.SetMetricSamplingPercentage(0.01, seed=1)
-    method.SetInterpolator(sitk.sitkLinear)
-    method.SetOptimizerAsGradientDescent(1.0, 100, convergenceMinimumValue=1e-6, convergenceWindowSize=10)
-    method.SetOptimizerScalesFromPhysicalShift()
-    method.SetShrinkFactorsPerLevel([4, 2, 1])
-    method.SetSmoothingSigmasPerLevel([2, 1, 0])
-    method.SetInitialTransform(sitk.CenteredTransformInitializer(fixed, moving, sitk.AffineTransform(3)))
-    return method.Execute(fixed, moving)

@@ -1,0 +1,78 @@
+"""Perturbed heads, and scans in which a model's structures are absent."""
+
+import numpy as np
+
+from appearance_models.aam.segmenting import segment
+from appearance_models.errors import NotFoundError
+from appearance_models.imaging.cohort import read_cohort
+from appearance_models.imaging.metrics import dice
+from appearance_models.imaging.volume import Volume
+from appearance_models.progress import finish
+from benchmarks.measure import Row
+from benchmarks.perturbations import perturbed
+from benchmarks.training import COHORTS, trained_model
+
+COPIES = 10
+BRAINS = {"head-t1", "brain-manual", "hippocampus"}  # These hold each other's structures.
+
+
+def run(data):
+    model, cases = trained_model(data, "head-t1"), read_cohort(data / "head-t1" / "test")
+    for resampled in (False, True):
+        yield perturbed_row(model, cases, resampled)
+    for cohort in COHORTS:
+        yield absent_row(data, cohort)
+
+
+def perturbed_row(model, cases, resampled):
+    """Each result is carried back to the unperturbed scan's voxels, and scored there."""
+    random, losses, flagged = np.random.default_rng(0), [], []
+    for case in cases:
+        scan, truth = case.load()
+        corners = np.concatenate([each.mask.grid.corners for each in truth.segments])
+        usual = outcome(model, scan, truth, np.eye(4))[0]
+        for _ in range(COPIES):
+            changed, motion = perturbed(scan, corners, random, resampled)
+            overlap, doubtful = outcome(model, changed, truth, motion)
+            losses.append(usual - overlap)
+            flagged.append(doubtful)
+    losses, flagged = np.array(losses), np.array(flagged)
+    quality = (
+        f"{np.mean(losses <= 0.03):.1%} within 0.03 Dice; mean loss {losses.mean():.3f}, worst {losses.max():.3f}; "
+        f"{np.sum(flagged & (losses > 0.03))} of the other {np.sum(losses > 0.03)} flagged"
+    )
+    return Row(f"{len(losses)} perturbed heads, {'resampled' if resampled else 'moved by the header'}", quality=quality)
+
+
+def outcome(model, scan, truth, motion):
+    """Mean Dice, and whether the result was flagged."""
+    try:
+        result = finish(segment(model, scan))
+    except NotFoundError:
+        return 0.0, True
+    grid = truth.grid.cropped(truth.grid.box_around(np.vstack([each.mask.grid.corners for each in truth.segments]), 20))
+    found = np.array([each.resampled(grid.moved(motion), outside=0).array for each in result.probabilities])
+    winners = np.where(found.sum(axis=0) > 0.5, found.argmax(axis=0), -1)
+    overlaps = [dice(winners == index, truth.find(label.name).on(grid)) for index, label in enumerate(model.labels)]
+    return np.mean(overlaps), bool(result.doubtful)
+
+
+def absent_row(data, cohort):
+    model, grid = trained_model(data, cohort), read_cohort(data / cohort / "test")[0].load()[0].grid
+    others = [each for each in COHORTS if each != cohort and not {each, cohort} <= BRAINS]
+    cases = [case for other in others for case in read_cohort(data / other / "test")[:2]]
+    scans = [case.load()[0] for case in cases + read_cohort(data / "liver-ct" / "train")]
+    noise = Volume(np.random.default_rng(0).standard_normal(grid.shape, np.float32), grid)
+    scans += [Volume(np.zeros(grid.shape, np.int16), grid), noise, noise.smoothed(3)]
+    return Row(
+        f"other body parts, blank and noise, `{cohort}`",
+        quality=f"{sum(refused(model, scan) for scan in scans)} of {len(scans)} not found",
+    )
+
+
+def refused(model, scan):
+    try:
+        finish(segment(model, scan))
+    except NotFoundError:
+        return True
+    return False

@@ -1,0 +1,53 @@
+"""Training with default settings, through the command line. The other benchmarks use the models that this keeps."""
+
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from appearance_models.aam.model import MODEL_FORMAT
+from appearance_models.imaging.cohort import read_cohort
+from benchmarks.measure import Row
+
+ROOT = Path(__file__).parents[2]
+KEPT = ROOT / "build" / "benchmarks"
+COHORTS = ("head-t1", "brain-manual", "hippocampus", "abdomen-mr", "mandible-ct")
+
+
+def run(data):
+    for cohort in COHORTS:
+        yield training_row(data, cohort)
+
+
+def training_row(data, cohort):
+    folder, output = data / cohort / "train", KEPT / f"{cohort}.aam"
+    seconds, peak = measured_command("train", folder, "-o", output)
+    quality = f"peak memory {peak / 1e9:.1f} GB in all processes; file {output.stat().st_size / 1e6:.0f} MB"
+    return Row(f"`train` on `{cohort}`, {len(read_cohort(folder))} cases", seconds, quality=quality)
+
+
+def model_file(data, cohort):
+    if not (KEPT / f"{cohort}.aam").exists():
+        training_row(data, cohort)
+    return KEPT / f"{cohort}.aam"
+
+
+def trained_model(data, cohort):
+    return MODEL_FORMAT.load(model_file(data, cohort))
+
+
+def measured_command(*argv):
+    """Seconds, and the most bytes that the command and its workers held together."""
+    start, peak = time.perf_counter(), 0
+    command = [sys.executable, "-m", "appearance_models", *map(str, argv), "--json"]
+    process = psutil.Popen(command, stdout=subprocess.DEVNULL, cwd=ROOT / "AppearanceModels")
+    while process.poll() is None:
+        with suppress(psutil.NoSuchProcess):
+            peak = max(peak, sum(each.memory_info().rss for each in (process, *process.children(recursive=True))))
+        time.sleep(0.2)
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, command)
+    return time.perf_counter() - start, peak
