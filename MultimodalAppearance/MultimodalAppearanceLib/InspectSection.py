@@ -54,13 +54,14 @@ class InspectSection(Section):
         self.againAction = self.toolBar.addAction(icon, _("Inspect again"))
         self.againAction.toolTip = _("Inspect the segment that you have edited.")
         self.on(self.againAction, "triggered()", self._inspectAgain)
-        slicer.util.mainWindow().addToolBar(self.toolBar)
+        if window := slicer.util.mainWindow():  # Slicer's generic tests run without one.
+            window.addToolBar(self.toolBar)
         connect(slicer.util.moduleSelector(), "moduleSelected(QString)", self._onModuleSelected)
 
     def cleanup(self) -> None:
         super().cleanup()
         slicer.util.moduleSelector().disconnect("moduleSelected(QString)", self._onModuleSelected)
-        slicer.util.mainWindow().removeToolBar(self.toolBar)
+        self.toolBar.hide()
         self.toolBar.deleteLater()
 
     def refresh(self) -> None:
