@@ -12,7 +12,7 @@ from .texture import TextureModel
 
 POSE = 7  # Parameters: shift in millimetres (3), rotation in radians (3) and log scale.
 
-_COUPLING = 0.5  # A few cases overstate how far shape predicts texture, so their correlation is only half believed.
+_COUPLING = 0.7  # A few cases overstate how far shape predicts texture, so their correlation is not fully believed.
 _EVIDENCE = 0.05  # Neighbouring samples are not independent, so each counts for only this much.
 
 

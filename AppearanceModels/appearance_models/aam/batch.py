@@ -11,7 +11,7 @@ import tempfile
 from collections.abc import Mapping
 from concurrent.futures import Executor
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 
 from .. import __version__
@@ -57,7 +57,7 @@ class Outcome:
 class _Job:
     """What is the same for every case. `digest` stands for all of it."""
 
-    model: AppearanceModel
+    model: AppearanceModel = field(compare=False)
     settings: SegmentSettings
     suffix: str
     probabilities: bool
@@ -130,7 +130,7 @@ def _work(job: _Job, task: _Task) -> tuple[Outcome, dict[str, bytes]]:
 
 def _segmented(job: _Job, name: str, scan: Volume) -> tuple[Outcome, dict[str, bytes]]:
     try:
-        result = finish(segment(job.model, scan, job.settings))
+        result = finish(segment(_prepared(job), scan, job.settings))
     except NotFoundError as error:
         return Outcome(name, NOT_FOUND, str(error)), {}
     with tempfile.TemporaryDirectory() as scratch:
@@ -138,6 +138,12 @@ def _segmented(job: _Job, name: str, scan: Volume) -> tuple[Outcome, dict[str, b
         write_result(result, paths)
         contents = {path.relative_to(scratch).as_posix(): path.read_bytes() for path in paths if path.exists()}
     return Outcome(name, SEGMENTED, "", result.confidence, measurements(result)), contents
+
+
+@lru_cache(maxsize=1)
+def _prepared(job: _Job) -> AppearanceModel:
+    """A worker gets a new copy of the model with each case. Its first copy has the search's updates worked out."""
+    return job.model
 
 
 def _store(outcome: Outcome, contents: Mapping[str, bytes], job: _Job, folder: Path) -> None:

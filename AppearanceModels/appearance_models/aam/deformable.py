@@ -20,8 +20,8 @@ from .structure import Structure, Template
 
 GLANCE = 2  # The resolutions searched to tell whether a start is right.
 
-_GLOBAL_SAMPLES, _LOCAL_SAMPLES = (1000, 3500, 12000), (700, 4000)
-_LOCAL_POINTS = 250
+_GLOBAL_SAMPLES, _LOCAL_SAMPLES = (1000, 3500, 12000), (700, 6000)
+_LOCAL_POINTS = 350
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,7 +10,7 @@ from ..imaging.grid import Grid
 from ..imaging.volume import Volume
 from ..imaging.warp import Warp
 
-_MOST_MODES = 80
+_MOST_MODES = 100
 
 
 @dataclass(frozen=True, eq=False)
