@@ -173,9 +173,11 @@ def test_a_ranked_training_case_is_never_judged_by_itself(scene, priors, small_c
     worklist.keep(finish(worklist.ranking()()))
     worklist.own_subjects = True
     worklist.keep_case(0, *finish(worklist.opening(0)()))
-    opened, again = worklist.review.inspection.score, finish(worklist.review.inspecting()()).score
-    assert opened == pytest.approx(again)
-    assert opened != pytest.approx(worklist.triage.findings[0].score)
+    opened, again = worklist.review.inspection, finish(worklist.review.inspecting()())
+    worklist.own_subjects = False
+    *_, self_judged = finish(worklist.opening(0)())
+    assert opened.distance == pytest.approx(again.distance, abs=1e-3)
+    assert opened.distance != pytest.approx(self_judged.distance, abs=1e-2)
 
 
 def test_another_prior_brings_its_own_structure(review, liver_prior):
