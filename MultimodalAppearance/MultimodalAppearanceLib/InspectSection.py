@@ -56,12 +56,13 @@ class InspectSection(Section):
         self.on(self.againAction, "triggered()", self._inspectAgain)
         if window := slicer.util.mainWindow():  # Slicer's generic tests run without one.
             window.addToolBar(self.toolBar)
-        connect(slicer.util.moduleSelector(), "moduleSelected(QString)", self._onModuleSelected)
+            connect(window.moduleSelector(), "moduleSelected(QString)", self._onModuleSelected)
 
     def cleanup(self) -> None:
         super().cleanup()
-        slicer.util.moduleSelector().disconnect("moduleSelected(QString)", self._onModuleSelected)
-        self.toolBar.hide()
+        if window := slicer.util.mainWindow():
+            window.moduleSelector().disconnect("moduleSelected(QString)", self._onModuleSelected)
+            window.removeToolBar(self.toolBar)
         self.toolBar.deleteLater()
 
     def refresh(self) -> None:
