@@ -16,7 +16,7 @@ SUBJECTS = (
     "inspection",
     "inspection_unplanted",
     "sliders",
-    "dragging",
+    "panel_segmenting",
     "slicer_start",
 )
 

@@ -6,10 +6,7 @@ import sys
 import numpy as np
 
 from appearance_models.aam.segmenting import segment
-from appearance_models.aam.settings import TrainingSettings
-from appearance_models.aam.training import train
 from appearance_models.imaging.cohort import read_cohort
-from appearance_models.parallel import local_executor
 from appearance_models.progress import finish
 from appearance_models.scene import worker
 from appearance_models.scene.aam_models import Models
@@ -17,19 +14,12 @@ from appearance_models.scene.aam_results import Results
 from appearance_models.scene.outputs import add_scan
 from appearance_models.scene.parts_steps import Stepper
 from benchmarks.measure import Row, timed
+from benchmarks.training import trained_model
 from scene.mrml import new_scene
 
 
 def run(data):
-    """A briefly trained model will do, as it takes about as long to apply."""
-    cases = read_cohort(data / "head-t1" / "train")[:10]
-    with local_executor() as executor:
-        model = finish(train(cases, (), TrainingSettings(effort=0.1), executor))
-    yield from rows(model, data)
-
-
-def rows(model, data):
-    """`model` is of head-t1."""
+    model = trained_model(data, "head-t1")
     results, scan = Results(Models(new_scene())), read_cohort(data / "head-t1" / "test")[0].load()[0]
     results.models.keep(model)
     results.scan = add_scan(results.scene, scan, "head")

@@ -1,6 +1,7 @@
 """The screenshots of the PartsGeometryInit tutorial, and the overview."""
 
 import numpy as np
+import qt
 import slicer
 from PartsGeometryInitLib.WorkflowTest import WorkflowTest
 
@@ -53,15 +54,23 @@ class Pictures(WorkflowTest):
         photograph("segment-steps")
 
     def overview(self):
-        segment, figure = self.panel.segment, self.panel.steps.stepper.figure
-        slicer.app.layoutManager().setLayout(slicer.vtkMRMLLayoutNode.SlicerLayoutConventionalWidescreenView)
-        self.only(segment)
+        segment, steps = self.panel.segment, self.panel.steps
+        slicer.app.layoutManager().setLayout(slicer.vtkMRMLLayoutNode.SlicerLayoutConventionalView)
+        self.click(steps.ui.releaseButton)
         segment.results.show()
         segment.present()
-        self.panel.steps.ui.section.collapsed = False
-        for node in (figure.points, figure.arcs):
+        for node in (steps.stepper.figure.points, steps.stepper.figure.arcs):
             node.SetDisplayVisibility(True)
-        views.frame(self.panel.steps.stepper.places, np.array([0.3, -1, 0.15]))
+        splitter = slicer.app.layoutManager().viewport().findChild(qt.QSplitter)
+        splitter.setSizes([560, 270])
+        self.settle()
+        views.frame(steps.stepper.places, np.array([0.25, -1, 0.1]))
+        camera = slicer.util.getNodesByClass("vtkMRMLCameraNode")[0]
+        camera.GetCamera().Dolly(1.35)
+        camera.ResetClippingRange()
+        slicer.util.getNodesByClass("vtkMRMLViewNode")[0].SetOrientationMarkerType(0)
+        slicer.util.resetSliceViews()
+        views.jumpSlices(segment.results.findings()[1].middle + np.array([0, 0, 18]))
         photograph("overview")
         slicer.app.layoutManager().setLayout(slicer.vtkMRMLLayoutNode.SlicerLayoutFourUpView)
 
