@@ -105,10 +105,8 @@ def require_found(model: AppearanceModel, fitting: Fitting) -> None:
     """Only a match as good as usual outweighs another modality, which may be just another way of storing CT."""
     norms = model.norms
     if {fitting.modality, norms.modality} == {CT, NOT_CT} and fitting.presence < norms.presence.below(2):
-        kinds = ("is", "not") if fitting.modality == CT else ("is not", "all")
-        raise NotFoundError(
-            "The scan {} CT in Hounsfield units, and the training scans were {}. {}".format(*kinds, _ADVICE)
-        )
+        kinds = ("is", "were not") if fitting.modality == CT else ("is not", "were")
+        raise NotFoundError("The scan {} CT in Hounsfield units, but the training scans {}. {}".format(*kinds, _ADVICE))
     if fitting.presence < norms.least_presence:
         raise NotFoundError(
             f"The best match has a similarity of {fitting.presence:.2f}, where the training scans have about "
