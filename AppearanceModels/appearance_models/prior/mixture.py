@@ -10,7 +10,7 @@ import numpy as np
 
 from .samples import Samples, upper_triangle
 
-TOLERANCE = 3e-4  # Change in the mean log-likelihood at which EM stops.
+TOLERANCE = 1e-3  # Change in the mean log-likelihood at which EM stops.
 VARIANCE_FLOOR = 1e-4  # As a share of the samples' mean variance. It keeps constant air from collapsing a mode.
 MAX_ITERATIONS = 100
 
