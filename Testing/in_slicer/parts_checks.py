@@ -1,6 +1,7 @@
 """The PartsGeometryInit panel in the real application."""
 
 import functools
+from dataclasses import replace
 
 import numpy as np
 import qt
@@ -220,6 +221,21 @@ class Researcher(ModelTest):
         self.assertIn("(global model)", steps.results.segmentation.GetName())
         self.click(steps.ui.clearButton)
         self.assertEqual(count_of("Markups"), 0)
+
+    def test_training_warnings_stay_with_the_model_as_plain_text(self):
+        explore, warning = self.panel.explore, "<b>: its correspondence looks wrong. Check its labels."
+        explore.models.keep(replace(small_model(), report=replace(small_model().report, warnings=(warning,))))
+        explore.present()
+        self.reopenScene()
+        self.assertEqual((explore.feedback.label.text, explore.feedback.label.textFormat), (warning, qt.Qt.PlainText))
+
+    def test_a_damaged_model_in_a_scene_is_named(self):
+        self.findParts()
+        self.panel.model.models.chosen.SetText("AAAA")
+        self.reopenScene()
+        self.assertIn("is damaged", self.panel.model.feedback.message)
+        self.dropModel()
+        self.segmentScan()
 
     def test_noise_gives_points_only_on_request(self):
         self.dropModel()
