@@ -23,7 +23,8 @@ from .rehearsal import offsets_to
 _ITERATIONS = 6
 _UNSURE, _SURE = 0.45, 0.75  # The suspicion at which the boundary starts to move, and at which it moves freely.
 _BOLDNESS = 1.2  # An expected distance falls short of the true one.
-_LEAST_SCORE = 0.5
+# Given enough moves the surface settles on some edge in any scan, so the true one must be close after this many.
+_TRIAL_MOVES, _LEAST_SCORE = 2, 0.7
 
 
 def refine(prior: Prior, scan: Volume, segment: Segment, region: int | None = None) -> Segment:
@@ -41,7 +42,9 @@ def deformations(judge: Judge, scan: Volume, segment: Segment, region: int | Non
     freedom, movable = _freedom(verdict), _movable(verdict, region)
     originals = KDTree(verdict.outline.surface.vertices)
     yield verdict
-    for _ in range(_ITERATIONS):
+    for done in range(_ITERATIONS):
+        if done == _TRIAL_MOVES and region is None:
+            _require_likeness(verdict)
         before = verdict.outline
         moves = _BOLDNESS * verdict.distance * freedom * movable[originals.query(before.surface.vertices)[1]]
         moved = _swept(before, moves, scan.grid)
@@ -50,8 +53,16 @@ def deformations(judge: Judge, scan: Volume, segment: Segment, region: int | Non
         yield (verdict := judge.verdict(scan, moved))
         earlier = KDTree(before.surface.vertices).query(verdict.outline.surface.vertices)[1]
         freedom = np.maximum(_freedom(verdict), freedom[earlier])
-    if region is None and verdict.score < _LEAST_SCORE:
-        raise NotFoundError(f"nothing near the segment {segment.label.name!r} looks like the prior. Check both files.")
+    if region is None:
+        _require_likeness(verdict)
+
+
+def _require_likeness(verdict: Verdict) -> None:
+    if verdict.score < _LEAST_SCORE:
+        raise NotFoundError(
+            f"no boundary near the segment {verdict.outline.segment.label.name!r} looks like the prior's. "
+            "Check that scan and prior show the same structure, or correct the segment roughly first."
+        )
 
 
 def _movable(verdict: Verdict, region: int | None) -> np.ndarray:
