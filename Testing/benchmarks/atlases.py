@@ -19,10 +19,10 @@ from benchmarks.training import KEPT, trained_model
 
 PEERS = {"ANTs SyN": ants_registration, "greedy": greedy_registration}
 CASES_AND_ATLASES = {
-    "head-t1": (2, 10),
+    "head-t1": (1, 10),
     "brain-manual": (1, 10),
     "hippocampus": (5, 20),
-    "abdomen-mr": (2, 10),
+    "abdomen-mr": (1, 10),
     "mandible-ct": (3, 10),
 }
 

@@ -99,7 +99,7 @@ def _instance(model: AppearanceModel, match: Match, pins: Pins) -> Instance | No
     points, targets = model.parts.points[match.seen], match.points[match.seen]
     if len(points) < 3:
         return None
-    errors = np.maximum(model.parts.parts.errors, 0.2 * model.parts.parts.detectors.spacings)[match.seen]
+    errors = model.parts.errors[match.seen]
     triples = np.random.default_rng(0).permuted(np.tile(np.arange(len(points)), (16, 1)), axis=1)[:, :3]
     poses = [fit_similarity(points[chosen], targets[chosen]) for chosen in [*triples, slice(None)]]
     poses = [pose for pose in poses if _SCALES[0] < scale_of(pose) < _SCALES[1]]

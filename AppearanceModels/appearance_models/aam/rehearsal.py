@@ -11,11 +11,12 @@ from functools import partial
 
 import numpy as np
 
+from ..imaging.affine import fit_similarity
 from ..imaging.case import Case
 from ..imaging.pyramid import Pyramid
 from ..imaging.warp import Warp
 from ..parallel import map_steps
-from ..parts.ranking import Ranking
+from ..parts.model import PartsModel
 from ..progress import Steps
 from .canvas import Placement
 from .deformable import GLANCE, Deformable
@@ -42,7 +43,7 @@ def rehearse(
     regions: Sequence[Region],
     observations: Sequence[Sequence[Observation]],
     pairs: Sequence[tuple[Case, Warp]],
-    parts: Ranking,
+    parts: PartsModel,
     executor: Executor | None,
 ) -> Steps[tuple[Rehearsal, ...]]:
     folds = [range(len(pairs))[first::_FOLDS] for first in range(min(_FOLDS, len(pairs)))]
@@ -59,7 +60,7 @@ def rehearse(
 def _fold(
     structures: Sequence[Structure],
     regions: Sequence[Region],
-    parts: Ranking,
+    parts: PartsModel,
     work: tuple[Sequence[Sequence[Observation]], Sequence[tuple[Case, Warp]]],
 ) -> list[Rehearsal]:
     model = Deformable.learn(regions, work[0])
@@ -67,14 +68,16 @@ def _fold(
 
 
 def _rehearsal(
-    structures: Sequence[Structure], model: Deformable, parts: Ranking, case: Case, truth: Warp
+    structures: Sequence[Structure], model: Deformable, parts: PartsModel, case: Case, truth: Warp
 ) -> Rehearsal:
-    """The search starts from the parts' true places, each moved by its usual error."""
+    """The search starts from the parts as they are really found. Only a gross failure to find them is left out."""
     whole, segmentation = case.load()
-    shape, points = model.overall.shape, parts.detectors.points
-    noise = np.random.default_rng(0).normal(0, 3**-0.5, points.shape) * parts.errors[:, None] @ truth.pose[:3, :3].T
-    start = shape.fit(points, truth(points) + noise, parts.errors)
-    scan = model.surroundings(Pyramid.of(whole), start)
+    shape, pyramid = model.overall.shape, Pyramid.of(whole)
+    pose = fit_similarity(shape.points, truth(shape.points))
+    match = parts.match(parts.parts.detectors.candidates_near(pyramid, pose), {})
+    points, targets, errors = parts.points[match.seen], match.points[match.seen], parts.errors[match.seen]
+    start = shape.fit(points, targets, errors, pose) if len(points) >= 3 else shape.mean(pose)
+    scan = model.surroundings(pyramid, start)
     overall = fit(model.overall, scan, start)
     fits = model.fit_structures(scan, overall.instance)
     placement = model.placement(overall.instance, [each.instance for each in fits])

@@ -12,7 +12,7 @@ from ..imaging.volume import Volume
 from ..imaging.warp import Warp
 from .shape import principal_scores
 
-_MOST_MODES = 20
+_MOST_MODES = 10
 LIMIT = 3.5  # Standard deviations at which intensities are clipped, so that metal and hot spots do not rule.
 
 

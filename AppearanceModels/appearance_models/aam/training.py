@@ -53,7 +53,7 @@ def train(
     ranking = yield from kept.run("ranking", Ranking, trying)
     parts = PartsModel.select(ranking, settings, deformable.overall.shape.modes_at)
 
-    rehearsals = yield from rehearse(reference.structures, regions, observations, pairs, parts.parts, executor)
+    rehearsals = yield from rehearse(reference.structures, regions, observations, pairs, parts, executor)
     placements = [each.placement for each in rehearsals]
     labeller = Labeller(lay_out(survey, reference.structures, placements), ())
     for number in range(len(LESSONS)):

@@ -81,6 +81,11 @@ class PartsModel:
         return self.parts.detectors.points
 
     @property
+    def errors(self) -> np.ndarray:
+        """How many millimetres (N,) each part is usually found from its place."""
+        return np.maximum(self.parts.errors, 0.2 * self.parts.detectors.spacings)
+
+    @property
     def arcs(self) -> list[tuple[int, int]]:
         return arcs_of(self.links)
 

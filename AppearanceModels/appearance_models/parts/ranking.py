@@ -17,7 +17,6 @@ from .detectors import CANDIDATES, SIZES, Detectors, Level
 
 _HEAT = 4  # Scans that decide which size and level each point keeps.
 _SCANS = 20  # Scans that rank what is kept.
-_WINDOW = 24  # A larger scan is searched only this many of the finest samples around the structures' centre.
 _MISS = 2.5  # A peak this many samples from the true place belongs to something else.
 _TILT, _ZOOM = np.radians(6), 0.04  # The standard deviation of the pose error that detectors are tried under.
 
@@ -70,8 +69,8 @@ def _measure(detectors: Detectors, trial: tuple[Case, Warp, np.ndarray]) -> np.n
     """Rank, error and score (3, N) of each detector in one scan."""
     case, warp, disturbance = trial
     truth = warp(detectors.points)
-    scan = Pyramid.of(case.load()[0]).around(truth.mean(axis=0)[None], _WINDOW * detectors.pyramid[0].spacing)
-    candidates = detectors.candidates(scan, fit_similarity(detectors.points, truth) @ disturbance)
+    pose = fit_similarity(detectors.points, truth)
+    candidates = detectors.candidates_near(Pyramid.of(case.load()[0]), pose, disturbance)
     distances = candidates.distances(truth)
     nearest, errors = distances.argmin(axis=1), distances.min(axis=1)
     limits = _MISS * detectors.spacings
