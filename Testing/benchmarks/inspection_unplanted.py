@@ -8,18 +8,17 @@ from picsl_greedy import Greedy3D
 
 from appearance_models.aam.segmenting import segment
 from appearance_models.aam.settings import SegmentSettings
-from appearance_models.aam.training import train
 from appearance_models.errors import NotFoundError
 from appearance_models.imaging.affine import compose
 from appearance_models.imaging.cohort import read_cohort
 from appearance_models.imaging.segmentation import Segment
 from appearance_models.imaging.sitk_images import to_image, to_volume
 from appearance_models.imaging.volume import Volume
-from appearance_models.parallel import local_executor
 from appearance_models.progress import finish
 from benchmarks.inspection import MOST_SUBJECTS, STUDIES, describe, describe_repair, prior_and_cases
 from benchmarks.inspection_measures import Trial, detection, ranking, repair
 from benchmarks.measure import Row
+from benchmarks.training import trained_model
 
 REGISTRATIONS = 12
 
@@ -28,8 +27,7 @@ def run(data):
     for name, (cohort, labels, *_) in STUDIES.items():
         prior, cases = prior_and_cases(data, name)
         atlases = read_cohort(data / cohort / "train")[:MOST_SUBJECTS]
-        with local_executor() as executor:
-            model = finish(train(atlases, labels, executor=executor))
+        model = trained_model(data, cohort)
         yield from rows(name, "the global AAM", prior, list(fitted_trials(model, cases, labels)))
         yield from rows(name, "one atlas with greedy", prior, list(registered_trials(atlases, cases, labels)))
 

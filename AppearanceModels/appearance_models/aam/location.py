@@ -70,13 +70,13 @@ def _samples_to_search(model: AppearanceModel, scan: Pyramid) -> int:
         raise NotFoundError("The scan is blank. Check that it is the right file.")
     if grid.spacing.min() > 2 * spacing:
         raise NotFoundError(
-            f"The scan's voxels of {grid.spacing.min():.2g} mm are too coarse for parts sampled every {spacing:.2g} mm. "
+            f"The scan's voxels of {grid.spacing.min():.2g} mm are too coarse for parts at {spacing:.2g} mm. "
             "Check that it shows the same anatomy as the model was trained on."
         )
     samples = int(grid.size * grid.voxel_volume / spacing**3) + 1
     if samples > _LARGEST_SEARCH:
         raise InputError(
-            f"the scan: is too large to search every {spacing:.2g} mm for so small a structure. Crop it round the region."
+            f"the scan: is too large to search at {spacing:.2g} mm for so small a structure. Crop it first."
         )
     return samples
 

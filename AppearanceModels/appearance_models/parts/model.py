@@ -90,7 +90,7 @@ class PartsModel:
         return arcs_of(self.links)
 
     def support(self, candidates: Candidates, places: np.ndarray, in_view: np.ndarray) -> float:
-        """How well the parts that are `in_view` (N,) respond near `places` (N, 3): about 1 if as usual, 0 if not at all."""
+        """How well the parts `in_view` (N,) respond near `places` (N, 3): about 1 if as usual, 0 if not at all."""
         near = candidates.distances(places) < (2 * self.parts.errors + self.parts.detectors.spacings)[:, None]
         scores = np.where(near, candidates.scores, 0).max(axis=1) / np.maximum(self.parts.scores, 0.2)
         return float(scores[in_view].sum() / max(in_view.sum(), 1))
