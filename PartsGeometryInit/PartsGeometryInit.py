@@ -56,6 +56,7 @@ class PartsGeometryInitTest(ScriptedLoadableModuleTest):
     def test_workflow(self) -> None:
         from PartsGeometryInitLib.WorkflowTest import WorkflowTest
 
-        result = unittest.TextTestRunner().run(WorkflowTest("runWorkflow"))
+        result = unittest.TestResult()
+        WorkflowTest("runWorkflow").run(result)
         self.assertTrue(result.wasSuccessful(), "\n".join(text for test, text in result.errors + result.failures))
         self.delayDisplay(_("Test passed"))
