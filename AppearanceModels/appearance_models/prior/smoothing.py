@@ -10,7 +10,6 @@ from .settings import MAX_BETA
 BETAS = np.linspace(0, MAX_BETA, 21).round(1)
 _TOLERANCE = 5e-4  # Mean change in a sample's posteriors at which an iteration stops.
 _LIKELIHOOD_DROP = 0.02  # For each sample.
-_SWEEPS = 2
 
 
 def correlation_weights(features: np.ndarray, adjacency: sparse.csr_array) -> sparse.csr_array:
@@ -35,11 +34,14 @@ def correlation_weights(features: np.ndarray, adjacency: sparse.csr_array) -> sp
 def neighbourhood_em(
     samples: Samples, start: Fit, weights: sparse.csr_array, beta: float, regulariser: Regulariser
 ) -> Fit:
-    """Maximise equation 1 from `start`. The likelihood in the result is the mixture's, without the spatial term."""
+    """Maximise equation 1 from `start`, with one sweep of the E-step for each M-step, which converges soonest.
+
+    The likelihood in the result is the mixture's, without the spatial term.
+    """
     mixture, posteriors = start.mixture, start.posteriors
     logs = log_joint(samples, mixture, regulariser)
     for _ in range(MAX_ITERATIONS):
-        before, posteriors = posteriors, fixed_point(logs, posteriors, weights, beta, _SWEEPS)
+        before, posteriors = posteriors, _swept(logs, posteriors, weights, beta)
         mixture = estimate(samples, posteriors)
         logs = log_joint(samples, mixture, regulariser)
         if _settled(before, posteriors):
@@ -47,15 +49,10 @@ def neighbourhood_em(
     return Fit(mixture, posteriors, normalise(logs))
 
 
-def fixed_point(
-    logs: np.ndarray, posteriors: np.ndarray, weights: sparse.csr_array, beta: float, sweeps: int = MAX_ITERATIONS
-) -> np.ndarray:
-    """The E-step: ``gamma_ik ~ pi_k G_k(x_i) exp(2 beta sum_j v_ij gamma_jk)``, iterated. All arrays are (K, N)."""
-    for _ in range(sweeps):
-        before, posteriors = posteriors, np.stack([weights @ row for row in posteriors])
-        posteriors *= np.float32(2 * beta)
-        posteriors += logs
-        normalise(posteriors)
+def fixed_point(logs: np.ndarray, posteriors: np.ndarray, weights: sparse.csr_array, beta: float) -> np.ndarray:
+    """The whole E-step for log joint densities and starting posteriors (K, N)."""
+    for _ in range(MAX_ITERATIONS):
+        before, posteriors = posteriors, _swept(logs, posteriors, weights, beta)
         if _settled(before, posteriors):
             break
     return posteriors
@@ -65,6 +62,15 @@ def automatic_beta(likelihoods: np.ndarray, sample_count: int) -> float:
     """Dang's heuristic: the last of `BETAS` before the log-likelihood falls clearly below its best so far."""
     fallen = likelihoods < np.maximum.accumulate(likelihoods) - _LIKELIHOOD_DROP * sample_count
     return float(BETAS[fallen.argmax() - 1 if fallen.any() else -1])
+
+
+def _swept(logs: np.ndarray, posteriors: np.ndarray, weights: sparse.csr_array, beta: float) -> np.ndarray:
+    """``gamma_ik ~ pi_k G_k(x_i) exp(2 beta sum_j v_ij gamma_jk)``, once."""
+    swept = np.array([weights @ row for row in posteriors])
+    swept *= np.float32(2 * beta)
+    swept += logs
+    normalise(swept)
+    return swept
 
 
 def _settled(before: np.ndarray, after: np.ndarray) -> bool:
