@@ -91,9 +91,8 @@ def test_the_decathlon_page(follow, real_data):
             (folder / target / f"._{path.name}").touch()
     (folder / "dataset.json").write_text(json.dumps({"labels": {"0": "background", "1": "Anterior", "2": "Posterior"}}))
     follow("decathlon.md")
-    assert (
-        "Posterior" in Path("scores.csv").read_text() and len(Path("triage/ranking.csv").read_text().splitlines()) == 3
-    )
+    assert b"Posterior" in Path("scores.csv").read_bytes()
+    assert len(Path("triage/ranking.csv").read_bytes().splitlines()) == 3
 
 
 def test_the_settings_page_matches_the_declarations():

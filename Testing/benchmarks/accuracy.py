@@ -35,7 +35,8 @@ def run(data):
         quality = (
             f"Dice {dice.mean():.4f} ({stages}); surface distance {np.nanmean(mean):.2f} mm, 95th percentile "
             f"{np.nanmean(far):.2f} mm; {np.mean(dice < 0.7):.1%} under 0.7, lowest {dice.min():.2f}; "
-            f"{np.sum(np.array(confidences) < DOUBTFUL)} of {len(dice)} doubtful; "
+            f"{np.sum(np.array(confidences) < DOUBTFUL)} of {len(dice)} doubtful, "
+            f"{np.sum((dice < 0.7) & (np.array(confidences) >= DOUBTFUL))} under 0.7 and not doubtful; "
             f"Spearman of confidence with Dice {spearmanr(confidences, dice).statistic:.2f}"
         )
         yield Row(f"segment a loaded scan, `{cohort}`, {len(times)} cases", float(np.median(times)), quality=quality)

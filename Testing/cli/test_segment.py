@@ -173,7 +173,11 @@ def test_stopping_a_batch_leaves_no_traceback_process_or_partial_file(small_mode
         "2",
     ]
     with subprocess.Popen(
-        argv, cwd=Path(appearance_models.__file__).parents[1], stderr=subprocess.PIPE, text=True
+        argv,
+        cwd=Path(appearance_models.__file__).parents[1],
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # A background job inherits it ignored.
     ) as process:
         assert process.stderr.readline() == "Segmenting\n"
         while process.poll() is None and not list(tmp_path.glob("*.nrrd")):
