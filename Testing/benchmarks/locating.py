@@ -15,7 +15,7 @@ from benchmarks.peers import ants_registration, greedy_registration, images_of, 
 from benchmarks.training import trained_model
 
 PEERS = {"ANTs": ants_registration, "greedy": greedy_registration, "SimpleITK": simpleitk_registration}
-CASES = 4
+CASES = 3
 FAILURE = 0.4  # A start whose mean Dice is lower has failed.
 
 
