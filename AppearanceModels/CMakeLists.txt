@@ -15,67 +15,64 @@ set(MODULE_PYTHON_SCRIPTS
   AppearanceModelsLib/wording.py
   appearance_models/__init__.py
   appearance_models/aam/__init__.py
-  appearance_models/aam/alignment.py
   appearance_models/aam/appearance.py
-  appearance_models/aam/batch.py
-  appearance_models/aam/canvas.py
-  appearance_models/aam/confidence.py
-  appearance_models/aam/correspondence.py
-  appearance_models/aam/deformable.py
-  appearance_models/aam/evaluation.py
-  appearance_models/aam/export.py
-  appearance_models/aam/labelling.py
-  appearance_models/aam/labelling_training.py
-  appearance_models/aam/location.py
-  appearance_models/aam/model.py
+  appearance_models/aam/hierarchy.py
   appearance_models/aam/reference.py
   appearance_models/aam/region.py
-  appearance_models/aam/registration.py
-  appearance_models/aam/rehearsal.py
   appearance_models/aam/search.py
-  appearance_models/aam/segmenting.py
-  appearance_models/aam/settings.py
   appearance_models/aam/shape.py
   appearance_models/aam/structure.py
-  appearance_models/aam/survey.py
   appearance_models/aam/texture.py
-  appearance_models/aam/training.py
   appearance_models/api.py
-  appearance_models/atomic.py
-  appearance_models/checkpoints.py
+  appearance_models/cohort/__init__.py
+  appearance_models/cohort/case.py
+  appearance_models/cohort/check.py
+  appearance_models/cohort/finding.py
+  appearance_models/cohort/lists.py
+  appearance_models/cohort/modality.py
+  appearance_models/cohort/objects.py
   appearance_models/errors.py
+  appearance_models/formats/__init__.py
+  appearance_models/formats/archive.py
   appearance_models/imaging/__init__.py
   appearance_models/imaging/affine.py
-  appearance_models/imaging/case.py
   appearance_models/imaging/cleaning.py
-  appearance_models/imaging/cohort.py
-  appearance_models/imaging/cohort_check.py
-  appearance_models/imaging/cohort_list.py
-  appearance_models/imaging/dicom.py
   appearance_models/imaging/distance.py
-  appearance_models/imaging/file_names.py
   appearance_models/imaging/grid.py
   appearance_models/imaging/limits.py
-  appearance_models/imaging/markups.py
-  appearance_models/imaging/meshes.py
   appearance_models/imaging/metrics.py
-  appearance_models/imaging/modality.py
-  appearance_models/imaging/nifti.py
-  appearance_models/imaging/objects.py
   appearance_models/imaging/pyramid.py
-  appearance_models/imaging/reading.py
   appearance_models/imaging/sampling.py
-  appearance_models/imaging/seg_nrrd.py
   appearance_models/imaging/segmentation.py
   appearance_models/imaging/sitk_images.py
   appearance_models/imaging/surface.py
   appearance_models/imaging/surface_filling.py
   appearance_models/imaging/surface_meshing.py
-  appearance_models/imaging/surface_writing.py
   appearance_models/imaging/volume.py
   appearance_models/imaging/warp.py
-  appearance_models/imaging/writing.py
-  appearance_models/network.py
+  appearance_models/inspection/__init__.py
+  appearance_models/inspection/classifier.py
+  appearance_models/inspection/classifier_training.py
+  appearance_models/inspection/features.py
+  appearance_models/inspection/inspecting.py
+  appearance_models/inspection/likelihood.py
+  appearance_models/inspection/regions.py
+  appearance_models/inspection/repair.py
+  appearance_models/inspection/simulated_errors.py
+  appearance_models/io/__init__.py
+  appearance_models/io/atomic.py
+  appearance_models/io/dicom.py
+  appearance_models/io/file_names.py
+  appearance_models/io/markups.py
+  appearance_models/io/meshes.py
+  appearance_models/io/nifti.py
+  appearance_models/io/reading.py
+  appearance_models/io/seg_nrrd.py
+  appearance_models/io/surface_writing.py
+  appearance_models/io/tables.py
+  appearance_models/io/writing.py
+  appearance_models/learning/__init__.py
+  appearance_models/learning/network.py
   appearance_models/parallel.py
   appearance_models/parts/__init__.py
   appearance_models/parts/correlation.py
@@ -86,48 +83,45 @@ set(MODULE_PYTHON_SCRIPTS
   appearance_models/parts/settings.py
   appearance_models/parts/solver.py
   appearance_models/prior/__init__.py
-  appearance_models/prior/atlas.py
   appearance_models/prior/building.py
   appearance_models/prior/clustering.py
-  appearance_models/prior/cues.py
   appearance_models/prior/fusion.py
   appearance_models/prior/fuzzy.py
-  appearance_models/prior/inspection.py
-  appearance_models/prior/inspector.py
   appearance_models/prior/intensity.py
-  appearance_models/prior/judge.py
   appearance_models/prior/mixture.py
   appearance_models/prior/model.py
   appearance_models/prior/order.py
   appearance_models/prior/outline.py
-  appearance_models/prior/pictures.py
   appearance_models/prior/profiles.py
   appearance_models/prior/protocol.py
-  appearance_models/prior/refinement.py
-  appearance_models/prior/regions.py
-  appearance_models/prior/registration.py
-  appearance_models/prior/rehearsal.py
-  appearance_models/prior/report.py
   appearance_models/prior/samples.py
   appearance_models/prior/settings.py
   appearance_models/prior/smoothing.py
   appearance_models/prior/subject.py
   appearance_models/prior/survey.py
-  appearance_models/prior/triage.py
-  appearance_models/progress.py
+  appearance_models/registration/__init__.py
+  appearance_models/registration/alignment.py
+  appearance_models/registration/groupwise.py
+  appearance_models/registration/images.py
+  appearance_models/registration/summaries.py
+  appearance_models/registration/surfaces.py
+  appearance_models/reports/__init__.py
+  appearance_models/reports/pictures.py
+  appearance_models/reports/ranking.py
+  appearance_models/reports/triage.py
+  appearance_models/runtime/__init__.py
+  appearance_models/runtime/batch.py
+  appearance_models/runtime/checkpoints.py
+  appearance_models/runtime/executors.py
+  appearance_models/runtime/progress.py
+  appearance_models/runtime/worker.py
   appearance_models/samples/__init__.py
   appearance_models/samples/anatomy.py
-  appearance_models/samples/canvas.py
   appearance_models/samples/errors.py
   appearance_models/samples/files.py
+  appearance_models/samples/painting.py
   appearance_models/samples/torso.py
   appearance_models/scene/__init__.py
-  appearance_models/scene/aam_batch.py
-  appearance_models/scene/aam_figure.py
-  appearance_models/scene/aam_models.py
-  appearance_models/scene/aam_modes.py
-  appearance_models/scene/aam_results.py
-  appearance_models/scene/aam_tasks.py
   appearance_models/scene/colouring.py
   appearance_models/scene/frames.py
   appearance_models/scene/inputs.py
@@ -135,24 +129,42 @@ set(MODULE_PYTHON_SCRIPTS
   appearance_models/scene/open_case.py
   appearance_models/scene/outputs.py
   appearance_models/scene/pairing.py
-  appearance_models/scene/parts_steps.py
-  appearance_models/scene/parts_tasks.py
   appearance_models/scene/plots.py
-  appearance_models/scene/prior_plots.py
-  appearance_models/scene/prior_tasks.py
-  appearance_models/scene/priors.py
-  appearance_models/scene/review.py
+  appearance_models/scene/priors/__init__.py
+  appearance_models/scene/priors/choice.py
+  appearance_models/scene/priors/plots.py
+  appearance_models/scene/priors/review.py
+  appearance_models/scene/priors/tasks.py
+  appearance_models/scene/priors/tuning.py
+  appearance_models/scene/priors/worklist.py
   appearance_models/scene/sample_data.py
+  appearance_models/scene/segmenting/__init__.py
+  appearance_models/scene/segmenting/batch.py
+  appearance_models/scene/segmenting/figure.py
+  appearance_models/scene/segmenting/models.py
+  appearance_models/scene/segmenting/modes.py
+  appearance_models/scene/segmenting/results.py
+  appearance_models/scene/segmenting/steps.py
+  appearance_models/scene/segmenting/tasks.py
+  appearance_models/scene/segmenting/training_tasks.py
   appearance_models/scene/state.py
   appearance_models/scene/stored.py
   appearance_models/scene/subjects.py
   appearance_models/scene/text.py
-  appearance_models/scene/tuning.py
-  appearance_models/scene/worker.py
-  appearance_models/scene/worklist.py
+  appearance_models/segmentation/__init__.py
+  appearance_models/segmentation/classifier.py
+  appearance_models/segmentation/classifier_training.py
+  appearance_models/segmentation/confidence.py
+  appearance_models/segmentation/evaluation.py
+  appearance_models/segmentation/export.py
+  appearance_models/segmentation/features.py
+  appearance_models/segmentation/location.py
+  appearance_models/segmentation/model.py
+  appearance_models/segmentation/out_of_fold.py
+  appearance_models/segmentation/segmenting.py
+  appearance_models/segmentation/settings.py
+  appearance_models/segmentation/training.py
   appearance_models/settings.py
-  appearance_models/spreadsheet.py
-  appearance_models/storage.py
   )
 
 set(MODULE_PYTHON_RESOURCES

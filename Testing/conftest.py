@@ -9,14 +9,15 @@ from unittest import mock
 import pytest
 from hypothesis import HealthCheck, settings
 
-from appearance_models.aam.model import MODEL_FORMAT
-from appearance_models.aam.settings import TrainingSettings
-from appearance_models.aam.training import train
 from appearance_models.cli.main import main
-from appearance_models.imaging.case import LoadedCase
-from appearance_models.progress import finish
+from appearance_models.cohort.case import LoadedCase
+from appearance_models.runtime.progress import finish
 from appearance_models.samples.files import write_cohort
 from appearance_models.samples.torso import sample_case
+from appearance_models.segmentation.model import MODEL_FORMAT
+from appearance_models.segmentation.settings import TrainingSettings
+from appearance_models.segmentation.training import train
+from prior.phantoms import phantom, quick_prior
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -83,7 +84,7 @@ def demo_folder(tmp_path_factory):
     """What ``demo`` writes, with larger voxels and less training so as to be quick. Do not change it."""
     folder = tmp_path_factory.mktemp("démo") / "demo"
     quick = {"SPACING": 5.0, "_TRAINING_COUNT": 4, "_BRIEF": TrainingSettings(control_points=100, effort=0.01)}
-    with mock.patch.multiple("appearance_models.demo.job", **quick), redirect_stdout(io.StringIO()) as printed:
+    with mock.patch.multiple("appearance_models.samples.demo", **quick), redirect_stdout(io.StringIO()) as printed:
         assert main(["demo", "-o", str(folder), "--workers", "1", "--json"]) == 0
     (folder.parent / "summary.json").write_text(printed.getvalue())
     return folder
@@ -111,3 +112,23 @@ def command(capfd):
         return Outcome(status, *capfd.readouterr())
 
     return run
+
+
+@pytest.fixture(scope="session")
+def phantoms():
+    return [phantom(seed) for seed in range(4)]
+
+
+@pytest.fixture(scope="session")
+def phantom_prior(phantoms):
+    return quick_prior(phantoms, vertices=1000)
+
+
+@pytest.fixture(scope="session")
+def mr_phantom():
+    return phantom(0, ct=False)
+
+
+@pytest.fixture(scope="session")
+def mr_prior(mr_phantom):
+    return quick_prior([mr_phantom])

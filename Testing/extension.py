@@ -6,7 +6,12 @@ from pathlib import Path
 ROOT = Path(__file__).parents[1]
 TOP = (ROOT / "CMakeLists.txt").read_text(encoding="utf-8")
 MODULES = re.findall(r"add_subdirectory\((\w+)\)", TOP)
-COMMAND_LINE = ("appearance_models/__main__.py", "appearance_models/cli/", "appearance_models/demo/")
+COMMAND_LINE = (
+    "appearance_models/__main__.py",
+    "appearance_models/cli/",
+    "appearance_models/samples/demo",
+    "appearance_models/scene/demo",
+)
 
 
 def listed_files(module):

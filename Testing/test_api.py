@@ -4,10 +4,10 @@ import SimpleITK as sitk
 from vtkmodules.util.numpy_support import vtk_to_numpy
 
 import appearance_models as am
+from appearance_models.cohort.objects import cases_from
 from appearance_models.imaging.metrics import dice
-from appearance_models.imaging.objects import cases_from
-from appearance_models.imaging.reading import read_segmentation
 from appearance_models.imaging.surface_meshing import surface_of
+from appearance_models.io.reading import read_segmentation
 
 FIRST_STAGE = am.SegmentSettings(stage="global")
 

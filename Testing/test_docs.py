@@ -10,8 +10,8 @@ import pytest
 
 import appearance_models
 import settings_page
-from appearance_models import storage
 from appearance_models.cli.main import COMMANDS, build_parser
+from appearance_models.formats import archive
 from appearance_models.imaging import limits
 
 ROOT = Path(__file__).parents[1]
@@ -104,6 +104,6 @@ def test_the_stated_limits_are_the_real_ones():
     sizes = [
         f"to {limits.MAX_MESH_BYTES >> 30} GiB",
         f"| {limits.MAX_LIST_BYTES >> 20} MiB",
-        f"| {storage.MAX_BYTES >> 30} GiB",
+        f"| {archive.MAX_BYTES >> 30} GiB",
     ]
     assert all(limit in text("inputs.md") for limit in counts + sizes)

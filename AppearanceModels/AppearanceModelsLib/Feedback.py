@@ -6,7 +6,7 @@ import qt
 import slicer
 from slicer.i18n import tr as _
 
-from appearance_models.progress import Progress
+from appearance_models.runtime.progress import Progress
 
 
 class Feedback:

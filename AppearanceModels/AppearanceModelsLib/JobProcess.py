@@ -6,8 +6,8 @@ from typing import Any, ClassVar
 
 import qt
 
-from appearance_models.progress import Progress, Steps
-from appearance_models.scene import worker
+from appearance_models.runtime import worker
+from appearance_models.runtime.progress import Progress, Steps
 
 
 class JobProcess:

@@ -15,10 +15,10 @@ from slicer.util import VTKObservationMixin
 from vtkmodules.vtkCommonCore import vtkCommand
 
 from appearance_models.errors import InputError, NotFoundError
-from appearance_models.progress import Progress, Steps
+from appearance_models.runtime.progress import Progress, Steps
+from appearance_models.runtime.worker import WorkerError
 from appearance_models.scene.state import State
 from appearance_models.scene.stored import KIND, Stored
-from appearance_models.scene.worker import WorkerError
 
 from .bindings import accessOf, connect
 from .Feedback import Feedback

@@ -5,9 +5,9 @@ The functions of `api` are offered here, and are loaded on first use.
 
 from typing import TYPE_CHECKING
 
-from .aam.settings import SegmentSettings, TrainingSettings
 from .errors import InputError, NotFoundError
 from .prior.settings import PriorSettings
+from .segmentation.settings import SegmentSettings, TrainingSettings
 
 if TYPE_CHECKING:
     from .api import (

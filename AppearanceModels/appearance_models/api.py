@@ -15,23 +15,24 @@ from vtkmodules.util.numpy_support import numpy_to_vtk
 from vtkmodules.vtkCommonCore import vtkPoints
 from vtkmodules.vtkCommonDataModel import vtkCellArray, vtkPolyData
 
-from .aam import segmenting, training
-from .aam.export import Measurement, measurements
-from .aam.model import MODEL_FORMAT, AppearanceModel
-from .aam.settings import SegmentSettings, TrainingSettings
-from .imaging.objects import Cohort, Image, Labels, cases_from, scan_from, segmentation_from
-from .imaging.seg_nrrd import encode_segments
+from .cohort.objects import Cohort, Image, Labels, cases_from, scan_from, segmentation_from
 from .imaging.segmentation import Segmentation
 from .imaging.sitk_images import to_image
-from .imaging.surface_writing import with_maps
-from .imaging.writing import write_segmentation
-from .prior import building, inspection, refinement
+from .inspection import inspecting, repair
+from .inspection.regions import Region
+from .io.seg_nrrd import encode_segments
+from .io.surface_writing import with_maps
+from .io.writing import write_segmentation
+from .prior import building
 from .prior.model import PRIOR_FORMAT, Prior
 from .prior.profiles import Feature
-from .prior.regions import Region
 from .prior.settings import PriorSettings
-from .progress import Progress, finish
+from .runtime.progress import Progress, finish
 from .samples.torso import SPACING, sample_case, with_leak
+from .segmentation import segmenting, training
+from .segmentation.export import Measurement, measurements
+from .segmentation.model import MODEL_FORMAT, AppearanceModel
+from .segmentation.settings import SegmentSettings, TrainingSettings
 
 Reporter = Callable[[Progress], object]
 
@@ -120,7 +121,7 @@ def mode_map(prior: Prior) -> vtkPolyData:
 def inspect(prior: Prior, image: Image, segmentation: Labels, labels: str | Sequence[str] = ()) -> Inspected:
     """Judge the union of `labels`, by default the prior's structure. Another kind of scan raises `NotFoundError`."""
     scan = scan_from(image)
-    found = inspection.inspect(
+    found = inspecting.inspect(
         prior, scan, prior.protocol.structure_in(segmentation_from(segmentation, scan.grid), _listed(labels))
     )
     surface = with_maps(found.surface.to_polydata(), {"Suspicion": found.suspicion, "Distance": found.distance})
@@ -133,7 +134,7 @@ def refine(
     """A new label image on the scan's grid. `region` is an index into `inspect`'s regions; by default all moves."""
     scan = scan_from(image)
     drawn = prior.protocol.structure_in(segmentation_from(segmentation, scan.grid), _listed(labels))
-    return encode_segments(Segmentation((refinement.refine(prior, scan, drawn, region),), scan.grid))
+    return encode_segments(Segmentation((repair.refine(prior, scan, drawn, region),), scan.grid))
 
 
 def load_model(path: str | os.PathLike[str]) -> AppearanceModel:

@@ -8,8 +8,8 @@ import slicer
 from slicer.i18n import tr as _
 
 from appearance_models.prior.model import Prior
-from appearance_models.scene.prior_plots import CRITERION_NAMES
-from appearance_models.scene.priors import PRIORS, Priors, PriorTask
+from appearance_models.scene.priors.choice import PRIORS, Priors, PriorTask
+from appearance_models.scene.priors.plots import CRITERION_NAMES
 from AppearanceModelsLib.Section import Section
 from AppearanceModelsLib.SettingsForm import SettingsForm
 from AppearanceModelsLib.SubjectsChooser import SubjectsChooser

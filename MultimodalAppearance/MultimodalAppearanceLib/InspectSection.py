@@ -8,8 +8,8 @@ import slicer
 from slicer.i18n import tr as _
 
 from appearance_models.imaging.segmentation import Segment
-from appearance_models.prior.inspection import Inspection
-from appearance_models.scene.review import Review
+from appearance_models.inspection.inspecting import Inspection
+from appearance_models.scene.priors.review import Review
 from appearance_models.scene.state import OUTPUT, nodes_of
 from AppearanceModelsLib import views
 from AppearanceModelsLib.bindings import connect, setChoices, setRows

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import slicer
 
-from appearance_models.scene.priors import Priors
-from appearance_models.scene.review import Review
-from appearance_models.scene.tuning import Tuning
-from appearance_models.scene.worklist import Worklist
+from appearance_models.scene.priors.choice import Priors
+from appearance_models.scene.priors.review import Review
+from appearance_models.scene.priors.tuning import Tuning
+from appearance_models.scene.priors.worklist import Worklist
 
 from .BuildSection import BuildSection
 from .InspectSection import InspectSection

@@ -5,7 +5,7 @@ from pathlib import Path
 import qt
 from slicer.i18n import tr as _
 
-from appearance_models.scene.priors import PRIORS, Priors
+from appearance_models.scene.priors.choice import PRIORS, Priors
 from AppearanceModelsLib.dialogs import askSavePath
 from AppearanceModelsLib.Section import Section
 

@@ -8,9 +8,9 @@ from slicer.i18n import tr as _
 
 from appearance_models.imaging.segmentation import Segmentation
 from appearance_models.imaging.volume import Volume
-from appearance_models.prior.inspection import Inspection
-from appearance_models.prior.triage import Triage
-from appearance_models.scene.worklist import Worklist
+from appearance_models.inspection.inspecting import Inspection
+from appearance_models.reports.triage import Triage
+from appearance_models.scene.priors.worklist import Worklist
 from AppearanceModelsLib.bindings import setRows
 from AppearanceModelsLib.dialogs import askSavePath
 from AppearanceModelsLib.Section import Section

@@ -13,8 +13,8 @@ from slicer.i18n import tr as _
 from appearance_models.imaging.volume import Volume
 from appearance_models.prior.model import Prior
 from appearance_models.prior.settings import MAX_BETA
-from appearance_models.scene.priors import PRIORS
-from appearance_models.scene.tuning import MOST_PROBABLE, Tuning
+from appearance_models.scene.priors.choice import PRIORS
+from appearance_models.scene.priors.tuning import MOST_PROBABLE, Tuning
 from AppearanceModelsLib import views
 from AppearanceModelsLib.bindings import setChoices, setRows
 from AppearanceModelsLib.Section import Section

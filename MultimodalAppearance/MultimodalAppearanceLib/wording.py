@@ -3,7 +3,7 @@
 import numpy as np
 from slicer.i18n import tr as _
 
-from appearance_models.prior.inspection import Inspection
+from appearance_models.inspection.inspecting import Inspection
 from AppearanceModelsLib.wording import rounded
 
 

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from slicer.i18n import tr as _
 
-from appearance_models.aam.batch import FAILED, SEGMENTED, TABLE, Outcome
 from appearance_models.imaging.segmentation import Segmentation
 from appearance_models.imaging.volume import Volume
-from appearance_models.scene.aam_batch import Batch
+from appearance_models.runtime.batch import FAILED, SEGMENTED, TABLE, Outcome
+from appearance_models.scene.segmenting.batch import Batch
 from AppearanceModelsLib.bindings import setRows
 from AppearanceModelsLib.Section import Section
 

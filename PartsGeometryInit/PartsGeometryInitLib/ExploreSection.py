@@ -9,8 +9,8 @@ import qt
 import slicer
 from slicer.i18n import tr as _
 
-from appearance_models.scene.aam_modes import MOST_MODES, Modes
 from appearance_models.scene.inputs import read_points
+from appearance_models.scene.segmenting.modes import MOST_MODES, Modes
 from AppearanceModelsLib import views
 from AppearanceModelsLib.bindings import setRows
 from AppearanceModelsLib.Section import Section

@@ -5,7 +5,7 @@ from pathlib import Path
 import qt
 from slicer.i18n import tr as _
 
-from appearance_models.scene.aam_models import MODELS, Models
+from appearance_models.scene.segmenting.models import MODELS, Models
 from AppearanceModelsLib.dialogs import askSavePath
 from AppearanceModelsLib.Section import Section
 

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import slicer
 
-from appearance_models.scene.aam_batch import Batch
-from appearance_models.scene.aam_models import Models
-from appearance_models.scene.aam_modes import Modes
-from appearance_models.scene.aam_results import Results
-from appearance_models.scene.parts_steps import Stepper
+from appearance_models.scene.segmenting.batch import Batch
+from appearance_models.scene.segmenting.models import Models
+from appearance_models.scene.segmenting.modes import Modes
+from appearance_models.scene.segmenting.results import Results
+from appearance_models.scene.segmenting.steps import Stepper
 
 from .BatchSection import BatchSection
 from .ExploreSection import ExploreSection

@@ -6,9 +6,9 @@ from typing import Any, TypeVar
 
 from slicer.i18n import tr as _
 
-from appearance_models.progress import Steps
-from appearance_models.scene.aam_results import Results
-from appearance_models.scene.parts_steps import Stepper
+from appearance_models.runtime.progress import Steps
+from appearance_models.scene.segmenting.results import Results
+from appearance_models.scene.segmenting.steps import Stepper
 from appearance_models.scene.state import OUTPUT, nodes_of
 from AppearanceModelsLib import views
 from AppearanceModelsLib.Section import Section

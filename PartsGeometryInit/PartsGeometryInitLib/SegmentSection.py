@@ -8,9 +8,9 @@ import numpy as np
 import qt
 import slicer
 
-from appearance_models.aam.segmenting import Result
-from appearance_models.aam.settings import SegmentSettings
-from appearance_models.scene.aam_results import Finding, Results
+from appearance_models.scene.segmenting.results import Finding, Results
+from appearance_models.segmentation.segmenting import Result
+from appearance_models.segmentation.settings import SegmentSettings
 from AppearanceModelsLib import views
 from AppearanceModelsLib.bindings import setRows
 from AppearanceModelsLib.SubjectsChooser import SEGMENT_EVENTS

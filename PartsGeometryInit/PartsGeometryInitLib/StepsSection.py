@@ -9,10 +9,10 @@ import qt
 import slicer
 from slicer.i18n import tr as _
 
-from appearance_models.aam.location import Location
-from appearance_models.aam.segmenting import Fitting, Result, require_found
-from appearance_models.aam.settings import SegmentSettings
-from appearance_models.scene.parts_steps import Stepper
+from appearance_models.scene.segmenting.steps import Stepper
+from appearance_models.segmentation.location import Location
+from appearance_models.segmentation.segmenting import Fitting, Result, require_found
+from appearance_models.segmentation.settings import SegmentSettings
 from AppearanceModelsLib import views
 from AppearanceModelsLib.bindings import setRows, silenced
 

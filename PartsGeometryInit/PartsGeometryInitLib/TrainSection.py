@@ -6,8 +6,8 @@ from pathlib import Path
 import slicer
 from slicer.i18n import tr as _
 
-from appearance_models.aam.model import AppearanceModel
-from appearance_models.scene.aam_models import Models
+from appearance_models.scene.segmenting.models import Models
+from appearance_models.segmentation.model import AppearanceModel
 from AppearanceModelsLib.Section import Section
 from AppearanceModelsLib.SettingsForm import SettingsForm
 from AppearanceModelsLib.SubjectsChooser import SubjectsChooser

@@ -7,12 +7,12 @@ import qt
 import slicer
 from slicer.i18n import tr as _
 
-from appearance_models.aam.batch import NOT_FOUND, SEGMENTED, Outcome
-from appearance_models.aam.model import AppearanceModel
-from appearance_models.aam.segmenting import Fitting
-from appearance_models.aam.settings import SegmentSettings
-from appearance_models.scene.aam_results import Finding
-from appearance_models.scene.parts_steps import Stepper
+from appearance_models.runtime.batch import NOT_FOUND, SEGMENTED, Outcome
+from appearance_models.scene.segmenting.results import Finding
+from appearance_models.scene.segmenting.steps import Stepper
+from appearance_models.segmentation.model import AppearanceModel
+from appearance_models.segmentation.segmenting import Fitting
+from appearance_models.segmentation.settings import SegmentSettings
 from AppearanceModelsLib.wording import rounded
 
 _MOST_NAMES = 4

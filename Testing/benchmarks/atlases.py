@@ -8,11 +8,11 @@ import time
 
 import numpy as np
 
-from appearance_models.aam.segmenting import segment
-from appearance_models.imaging.cohort import read_cohort
+from appearance_models.cohort.finding import read_cohort
 from appearance_models.imaging.metrics import dice
 from appearance_models.imaging.sitk_images import array_of
-from appearance_models.progress import finish
+from appearance_models.runtime.progress import finish
+from appearance_models.segmentation.segmenting import segment
 from benchmarks.measure import Row
 from benchmarks.peers import ants_registration, greedy_registration, images_of, voted_labels
 from benchmarks.training import KEPT, trained_model

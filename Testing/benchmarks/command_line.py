@@ -11,10 +11,10 @@ import numpy as np
 import SimpleITK as sitk
 
 import appearance_models
-from appearance_models.imaging.cohort import read_cohort
+from appearance_models.cohort.finding import read_cohort
 from appearance_models.imaging.metrics import dice
-from appearance_models.imaging.reading import read_segmentation
 from appearance_models.imaging.sitk_images import array_of
+from appearance_models.io.reading import read_segmentation
 from benchmarks.measure import Row, timed
 from benchmarks.peers import simpleitk_registration
 from benchmarks.training import model_file

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from appearance_models.imaging.cohort import read_cohort
-from appearance_models.parallel import local_executor
+from appearance_models.cohort.finding import read_cohort
+from appearance_models.inspection.inspecting import inspect
 from appearance_models.prior.building import build_prior
-from appearance_models.prior.inspection import inspect
-from appearance_models.progress import finish
+from appearance_models.runtime.executors import local_executor
+from appearance_models.runtime.progress import finish
 from benchmarks.inspection_ablation import ablation_rows
 from benchmarks.inspection_measures import Errors, detection, planted, ranking, repair
 from benchmarks.measure import Row, timed

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import special
 
-from appearance_models.prior.atlas import Atlas
-from appearance_models.prior.cues import ALONG, WINDOW, compressed, cues
-from appearance_models.prior.inspector import train_inspector
-from appearance_models.progress import finish
+from appearance_models.inspection.classifier_training import train_inspector
+from appearance_models.inspection.features import ALONG, WINDOW, compressed, cues
+from appearance_models.inspection.likelihood import Atlas
+from appearance_models.runtime.progress import finish
 from benchmarks.inspection_measures import area_under_roc
 from benchmarks.measure import Row
 

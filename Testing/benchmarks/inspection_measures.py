@@ -10,9 +10,9 @@ from appearance_models.imaging.metrics import agreement
 from appearance_models.imaging.segmentation import Segment
 from appearance_models.imaging.surface_meshing import surface_of
 from appearance_models.imaging.volume import Volume
-from appearance_models.prior.refinement import deformations
-from appearance_models.prior.regions import suspect_regions
-from appearance_models.prior.rehearsal import offsets_to
+from appearance_models.inspection.regions import suspect_regions
+from appearance_models.inspection.repair import deformations
+from appearance_models.inspection.simulated_errors import offsets_to
 from appearance_models.samples.errors import plant
 
 

@@ -6,15 +6,15 @@ import numpy as np
 import SimpleITK as sitk
 from picsl_greedy import Greedy3D
 
-from appearance_models.aam.segmenting import segment
-from appearance_models.aam.settings import SegmentSettings
+from appearance_models.cohort.finding import read_cohort
 from appearance_models.errors import NotFoundError
 from appearance_models.imaging.affine import compose
-from appearance_models.imaging.cohort import read_cohort
 from appearance_models.imaging.segmentation import Segment
 from appearance_models.imaging.sitk_images import to_image, to_volume
 from appearance_models.imaging.volume import Volume
-from appearance_models.progress import finish
+from appearance_models.runtime.progress import finish
+from appearance_models.segmentation.segmenting import segment
+from appearance_models.segmentation.settings import SegmentSettings
 from benchmarks.inspection import MOST_SUBJECTS, STUDIES, describe, describe_repair, prior_and_cases
 from benchmarks.inspection_measures import Trial, detection, ranking, repair
 from benchmarks.measure import Row

@@ -3,13 +3,13 @@
 import numpy as np
 import SimpleITK as sitk
 
-from appearance_models.aam.labelling import shape_probability, share_out
-from appearance_models.aam.location import locate
-from appearance_models.imaging.cohort import read_cohort
+from appearance_models.cohort.finding import read_cohort
 from appearance_models.imaging.metrics import dice
 from appearance_models.imaging.pyramid import Pyramid
 from appearance_models.imaging.sitk_images import array_of
 from appearance_models.parts.correlation import Windows
+from appearance_models.segmentation.classifier import shape_probability, share_out
+from appearance_models.segmentation.location import locate
 from benchmarks.measure import Row, timed
 from benchmarks.peers import ants_registration, greedy_registration, images_of, simpleitk_registration
 from benchmarks.training import trained_model

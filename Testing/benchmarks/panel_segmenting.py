@@ -5,14 +5,14 @@ import sys
 
 import numpy as np
 
-from appearance_models.aam.segmenting import segment
-from appearance_models.imaging.cohort import read_cohort
-from appearance_models.progress import finish
-from appearance_models.scene import worker
-from appearance_models.scene.aam_models import Models
-from appearance_models.scene.aam_results import Results
+from appearance_models.cohort.finding import read_cohort
+from appearance_models.runtime import worker
+from appearance_models.runtime.progress import finish
 from appearance_models.scene.outputs import add_scan
-from appearance_models.scene.parts_steps import Stepper
+from appearance_models.scene.segmenting.models import Models
+from appearance_models.scene.segmenting.results import Results
+from appearance_models.scene.segmenting.steps import Stepper
+from appearance_models.segmentation.segmenting import segment
 from benchmarks.measure import Row, timed
 from benchmarks.training import trained_model
 from scene.mrml import new_scene

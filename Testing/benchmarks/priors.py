@@ -11,8 +11,8 @@ import numpy as np
 from pynem import NEM
 from sklearn.mixture import GaussianMixture
 
-from appearance_models.imaging.case import LoadedCase
-from appearance_models.imaging.cohort import read_cohort
+from appearance_models.cohort.case import LoadedCase
+from appearance_models.cohort.finding import read_cohort
 from appearance_models.imaging.segmentation import Segment, Segmentation
 from appearance_models.imaging.volume import Volume
 from appearance_models.prior.building import build_prior
@@ -23,7 +23,7 @@ from appearance_models.prior.order import sweep
 from appearance_models.prior.samples import Samples
 from appearance_models.prior.settings import PriorSettings
 from appearance_models.prior.smoothing import neighbourhood_em
-from appearance_models.progress import finish
+from appearance_models.runtime.progress import finish
 from benchmarks.measure import Row, timed
 
 COUNTS = range(2, 11)

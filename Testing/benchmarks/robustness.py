@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from appearance_models.aam.segmenting import segment
+from appearance_models.cohort.finding import read_cohort
 from appearance_models.errors import NotFoundError
-from appearance_models.imaging.cohort import read_cohort
 from appearance_models.imaging.metrics import dice
 from appearance_models.imaging.volume import Volume
-from appearance_models.progress import finish
+from appearance_models.runtime.progress import finish
+from appearance_models.segmentation.segmenting import segment
 from benchmarks.measure import Row
 from benchmarks.perturbations import perturbed
 from benchmarks.training import COHORTS, trained_model

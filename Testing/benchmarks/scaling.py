@@ -5,12 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
-from appearance_models.aam.segmenting import segment
-from appearance_models.imaging.cohort import read_cohort
+from appearance_models.cohort.finding import read_cohort
 from appearance_models.imaging.grid import Grid
 from appearance_models.imaging.metrics import dice
-from appearance_models.progress import finish
-from appearance_models.spreadsheet import write_csv
+from appearance_models.io.tables import write_csv
+from appearance_models.runtime.progress import finish
+from appearance_models.segmentation.segmenting import segment
 from benchmarks.measure import Row, timed
 from benchmarks.training import measured_command, trained_model
 

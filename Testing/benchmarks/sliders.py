@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from appearance_models.imaging.cohort import read_cohort
+from appearance_models.cohort.finding import read_cohort
 from appearance_models.prior.building import build_prior
-from appearance_models.progress import finish
-from appearance_models.scene.priors import Priors
-from appearance_models.scene.tuning import Tuning
+from appearance_models.runtime.progress import finish
+from appearance_models.scene.priors.choice import Priors
+from appearance_models.scene.priors.tuning import Tuning
 from benchmarks.measure import Row, timed
 from scene.mrml import new_scene
 

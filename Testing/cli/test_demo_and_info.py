@@ -3,9 +3,9 @@ import re
 
 import pytest
 
-from appearance_models.imaging.cohort import read_cohort
+from appearance_models.cohort.finding import read_cohort
 from appearance_models.imaging.metrics import dice
-from appearance_models.imaging.reading import read_segmentation
+from appearance_models.io.reading import read_segmentation
 
 
 def test_the_demo_reports_the_dice_of_the_file_that_it_wrote(demo_folder):

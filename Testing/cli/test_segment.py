@@ -12,14 +12,14 @@ import pytest
 import SimpleITK as sitk
 
 import appearance_models
-from appearance_models.aam.batch import segment_all
-from appearance_models.aam.settings import SegmentSettings
-from appearance_models.imaging.cohort import find_scans
+from appearance_models.cohort.finding import find_scans
 from appearance_models.imaging.metrics import dice
-from appearance_models.imaging.reading import read_scan, read_segmentation
 from appearance_models.imaging.volume import Volume
-from appearance_models.imaging.writing import write_volume
-from appearance_models.progress import finish
+from appearance_models.io.reading import read_scan, read_segmentation
+from appearance_models.io.writing import write_volume
+from appearance_models.runtime.batch import segment_all
+from appearance_models.runtime.progress import finish
+from appearance_models.segmentation.settings import SegmentSettings
 from odd_inputs import write_dicom
 
 QUICK = ("--stage", "start", "--workers", "1")

@@ -13,7 +13,7 @@ os.environ["PYTHONPATH"] += os.pathsep + testing
 
 
 def main(way, note):
-    from scene.tasks import endless_pair
+    from runtime.tasks import endless_pair
 
     section = slicer.util.getModuleWidget("MultimodalAppearance").panel.build
     section.run(endless_pair, print)

@@ -8,9 +8,9 @@ from unittest import mock
 import slicer
 
 from appearance_models import TrainingSettings
-from appearance_models.demo import job
-from appearance_models.demo.slicer_scene import write_scene
-from appearance_models.progress import finish
+from appearance_models.runtime.progress import finish
+from appearance_models.samples import demo
+from appearance_models.scene.demo_scene import write_scene
 from AppearanceModelsLib.PanelTest import PanelTest
 
 PAGE = Path(__file__).parents[2] / "docs" / "python.md"
@@ -20,8 +20,8 @@ class Console(PanelTest):
     def test_the_console_example_runs_on_the_demos_scene(self):
         brief = TrainingSettings(control_points=80, effort=0.01)
         with mock.patch.multiple(job, SPACING=6.0, _TRAINING_COUNT=3, _BRIEF=brief):
-            write_scene(finish(job.demonstrate(self.folder / "demo")), self.folder / "demo" / job.SCENE)
-        slicer.util.loadScene(str(self.folder / "demo" / job.SCENE))
+            write_scene(finish(demo.demonstrate(self.folder / "demo")), self.folder / "demo" / demo.SCENE)
+        slicer.util.loadScene(str(self.folder / "demo" / demo.SCENE))
         self.settle()
         shown = slicer.app.layoutManager().sliceWidget("Red").sliceLogic().GetBackgroundLayer().GetVolumeNode()
         self.assertEqual(shown.GetName(), "synthetic-20")

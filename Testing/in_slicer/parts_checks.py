@@ -8,21 +8,21 @@ import qt
 import slicer
 from PartsGeometryInitLib.WorkflowTest import WorkflowTest
 
-from appearance_models.aam.model import MODEL_FORMAT
-from appearance_models.aam.settings import TrainingSettings
-from appearance_models.aam.training import train
-from appearance_models.imaging.case import LoadedCase
+from appearance_models.cohort.case import LoadedCase
 from appearance_models.imaging.volume import Volume
-from appearance_models.imaging.writing import write_volume
+from appearance_models.io.writing import write_volume
 from appearance_models.prior.building import build_prior
 from appearance_models.prior.settings import PriorSettings
-from appearance_models.progress import finish
+from appearance_models.runtime.progress import finish
 from appearance_models.samples.files import write_cohort
 from appearance_models.samples.torso import sample_case
 from appearance_models.scene import sample_data
 from appearance_models.scene.frames import flipped
 from appearance_models.scene.outputs import add_scan
-from appearance_models.scene.priors import Priors
+from appearance_models.scene.priors.choice import Priors
+from appearance_models.segmentation.model import MODEL_FORMAT
+from appearance_models.segmentation.settings import TrainingSettings
+from appearance_models.segmentation.training import train
 from AppearanceModelsLib.JobProcess import JobProcess
 
 

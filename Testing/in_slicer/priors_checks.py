@@ -6,11 +6,11 @@ import numpy as np
 import slicer
 from MultimodalAppearanceLib.WorkflowTest import WorkflowTest
 
-from appearance_models.imaging.case import LoadedCase
+from appearance_models.cohort.case import LoadedCase
 from appearance_models.prior.building import build_prior
 from appearance_models.prior.model import PRIOR_FORMAT
 from appearance_models.prior.settings import PriorSettings
-from appearance_models.progress import finish
+from appearance_models.runtime.progress import finish
 from appearance_models.samples.files import write_cohort
 from appearance_models.samples.torso import sample_case, with_leak
 from appearance_models.scene import sample_data

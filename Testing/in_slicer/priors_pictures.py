@@ -3,7 +3,7 @@
 import slicer
 from MultimodalAppearanceLib.WorkflowTest import WorkflowTest
 
-from appearance_models.imaging.case import LoadedCase
+from appearance_models.cohort.case import LoadedCase
 from appearance_models.samples.files import write_cohort
 from appearance_models.samples.torso import SPACING, sample_case, with_leak
 from appearance_models.scene import sample_data

@@ -2,15 +2,15 @@
 
 import numpy as np
 
+from appearance_models.cohort.case import LoadedCase
 from appearance_models.imaging.affine import compose
-from appearance_models.imaging.case import LoadedCase
 from appearance_models.imaging.grid import Grid
 from appearance_models.imaging.sampling import smooth
 from appearance_models.imaging.segmentation import Label, Segment, Segmentation
 from appearance_models.imaging.volume import Volume
 from appearance_models.prior.building import build_prior
 from appearance_models.prior.settings import PriorSettings
-from appearance_models.progress import finish
+from appearance_models.runtime.progress import finish
 
 ORGAN = Label("organ", 3, (0.8, 0.4, 0.3))
 GRID = Grid((52, 46, 42), compose(2 * np.eye(3), np.array([-51.0, -45, -41])))

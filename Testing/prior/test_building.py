@@ -11,7 +11,7 @@ from appearance_models.prior.building import add_subjects, build_prior, recluste
 from appearance_models.prior.model import PRIOR_FORMAT
 from appearance_models.prior.profiles import profile_offsets
 from appearance_models.prior.settings import PriorSettings
-from appearance_models.progress import finish
+from appearance_models.runtime.progress import finish
 from prior.phantoms import phantom, quick_prior
 
 

@@ -8,7 +8,7 @@ from appearance_models.imaging.affine import compose, rotation
 from appearance_models.imaging.surface_meshing import surface_of
 from appearance_models.prior import fusion
 from appearance_models.prior.mixture import Mixture
-from appearance_models.prior.registration import Shape, correspondence
+from appearance_models.registration.surfaces import Shape, correspondence
 from prior.phantoms import SHAPES, organ_of, phantom
 
 

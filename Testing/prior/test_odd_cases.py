@@ -7,13 +7,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from appearance_models.cohort.modality import CT, modality_of
 from appearance_models.errors import InputError
 from appearance_models.imaging.affine import compose, rotation
 from appearance_models.imaging.cleaning import clean_scan
-from appearance_models.imaging.modality import CT, modality_of
 from appearance_models.imaging.segmentation import Label, Segment, Segmentation
 from appearance_models.imaging.volume import Volume
-from appearance_models.prior.inspection import inspect
+from appearance_models.inspection.inspecting import inspect
 from appearance_models.prior.outline import Outline
 from prior.phantoms import GRID, ORGAN, SHAPES, X, case_of, changed, organ_mask, organ_of, phantom, quick_prior
 

@@ -3,16 +3,16 @@ from itertools import product
 import numpy as np
 import pytest
 
+from appearance_models.cohort.finding import read_cohort
+from appearance_models.cohort.modality import CT, NOT_CT, modality_of
 from appearance_models.errors import NotFoundError
 from appearance_models.imaging.affine import compose
-from appearance_models.imaging.cohort import read_cohort
-from appearance_models.imaging.modality import CT, NOT_CT, modality_of
 from appearance_models.imaging.volume import Volume
+from appearance_models.inspection.inspecting import inspect
+from appearance_models.inspection.repair import refine
 from appearance_models.prior.building import build_prior
-from appearance_models.prior.inspection import inspect
-from appearance_models.prior.refinement import refine
 from appearance_models.prior.settings import PriorSettings
-from appearance_models.progress import finish
+from appearance_models.runtime.progress import finish
 from benchmarks.inspection import STUDIES
 from benchmarks.inspection_measures import detection, planted
 

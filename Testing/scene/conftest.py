@@ -4,8 +4,8 @@ from vtkmodules.vtkCommonCore import vtkOutputWindow, vtkStringOutputWindow
 pytest.importorskip("slicer", reason="needs real MRML: install slicer-core")
 
 from appearance_models.scene import sample_data
-from appearance_models.scene.aam_models import Models
-from appearance_models.scene.aam_results import Results
+from appearance_models.scene.segmenting.models import Models
+from appearance_models.scene.segmenting.results import Results
 from scene.mrml import new_scene
 
 

@@ -7,25 +7,25 @@ import numpy as np
 import pytest
 import slicer
 
-from appearance_models.aam.model import MODEL_FORMAT
-from appearance_models.aam.segmenting import segment
-from appearance_models.aam.settings import STAGES, SegmentSettings
 from appearance_models.errors import InputError, NotFoundError
 from appearance_models.imaging.metrics import dice
 from appearance_models.imaging.volume import Volume
-from appearance_models.imaging.writing import write_volume
+from appearance_models.io.writing import write_volume
 from appearance_models.parts.settings import PartSettings
-from appearance_models.progress import finish
+from appearance_models.runtime.progress import finish
 from appearance_models.scene import sample_data
-from appearance_models.scene.aam_batch import Batch
-from appearance_models.scene.aam_models import Models
-from appearance_models.scene.aam_modes import Modes
-from appearance_models.scene.aam_results import Results
 from appearance_models.scene.inputs import read_points, read_scan, read_segmentation
 from appearance_models.scene.model_files import open_model
 from appearance_models.scene.outputs import add_scan, write_transform
 from appearance_models.scene.pairing import outline_nodes, scan_nodes
+from appearance_models.scene.segmenting.batch import Batch
+from appearance_models.scene.segmenting.models import Models
+from appearance_models.scene.segmenting.modes import Modes
+from appearance_models.scene.segmenting.results import Results
 from appearance_models.scene.state import nodes_of
+from appearance_models.segmentation.model import MODEL_FORMAT
+from appearance_models.segmentation.segmenting import segment
+from appearance_models.segmentation.settings import STAGES, SegmentSettings
 from scene.mrml import reopened
 
 

@@ -9,12 +9,12 @@ from vtkmodules.vtkFiltersSources import vtkSphereSource
 
 from appearance_models.imaging.affine import LPS_RAS
 from appearance_models.imaging.grid import Grid
-from appearance_models.imaging.markups import write_points
-from appearance_models.imaging.meshes import read_surface
-from appearance_models.imaging.reading import read_segmentation
 from appearance_models.imaging.segmentation import Label, Segment, Segmentation
 from appearance_models.imaging.volume import Volume
-from appearance_models.imaging.writing import write_segmentation, write_volume
+from appearance_models.io.markups import write_points
+from appearance_models.io.meshes import read_surface
+from appearance_models.io.reading import read_segmentation
+from appearance_models.io.writing import write_segmentation, write_volume
 from odd_inputs import LINEAR_PARTS, is_ramp, ramp
 
 

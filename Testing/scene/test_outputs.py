@@ -5,6 +5,7 @@ import pytest
 import slicer
 
 from appearance_models.errors import InputError
+from appearance_models.formats.archive import Format
 from appearance_models.imaging.affine import compose, rotation, transform
 from appearance_models.imaging.grid import Grid
 from appearance_models.imaging.segmentation import Label, Segment
@@ -18,7 +19,6 @@ from appearance_models.scene.plots import Curve, Plot, band, write_plot
 from appearance_models.scene.state import Reference, SettingsValue, State, Value
 from appearance_models.scene.stored import Stored
 from appearance_models.settings import Settings, setting
-from appearance_models.storage import Format
 from scene.mrml import reopened
 
 POINTS = np.array([[1.0, 2, 3], [11, 2, 3], [1, 12, 3], [1, 2, 13]])

@@ -4,21 +4,21 @@ import numpy as np
 import pytest
 import slicer
 
-from appearance_models.aam.segmenting import find
-from appearance_models.aam.settings import SegmentSettings
 from appearance_models.errors import NotFoundError
 from appearance_models.imaging.affine import compose, rotation
 from appearance_models.imaging.distance import signed_distance
 from appearance_models.imaging.volume import Volume
 from appearance_models.parts.settings import PartSettings
-from appearance_models.progress import finish
-from appearance_models.scene.aam_models import Models
-from appearance_models.scene.aam_results import Results
+from appearance_models.runtime.progress import finish
 from appearance_models.scene.frames import flipped
 from appearance_models.scene.inputs import read_points, read_scan
 from appearance_models.scene.outputs import add_scan, write_transform
-from appearance_models.scene.parts_steps import Stepper
+from appearance_models.scene.segmenting.models import Models
+from appearance_models.scene.segmenting.results import Results
+from appearance_models.scene.segmenting.steps import Stepper
 from appearance_models.scene.state import nodes_of
+from appearance_models.segmentation.segmenting import find
+from appearance_models.segmentation.settings import SegmentSettings
 from scene.mrml import reopened
 
 

@@ -9,18 +9,18 @@ import slicer
 from appearance_models.prior.building import build_prior
 from appearance_models.prior.model import PRIOR_FORMAT
 from appearance_models.prior.settings import PriorSettings
-from appearance_models.progress import finish
+from appearance_models.runtime.progress import finish
 from appearance_models.samples.files import write_cohort
 from appearance_models.scene import sample_data
 from appearance_models.scene.frames import flipped
 from appearance_models.scene.inputs import read_scan, read_segment
 from appearance_models.scene.model_files import open_model
 from appearance_models.scene.outputs import add_scan
-from appearance_models.scene.priors import PRIORS, Priors
-from appearance_models.scene.review import Review
+from appearance_models.scene.priors.choice import PRIORS, Priors
+from appearance_models.scene.priors.review import Review
+from appearance_models.scene.priors.tuning import Tuning
+from appearance_models.scene.priors.worklist import Worklist
 from appearance_models.scene.state import nodes_of
-from appearance_models.scene.tuning import Tuning
-from appearance_models.scene.worklist import Worklist
 from scene.mrml import reopened
 
 SPACING, SETTINGS = 4.0, PriorSettings(vertices=1000)

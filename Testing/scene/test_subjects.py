@@ -6,7 +6,7 @@ from appearance_models.imaging.affine import compose
 from appearance_models.imaging.grid import Grid
 from appearance_models.imaging.segmentation import Label, Segment
 from appearance_models.imaging.volume import Volume
-from appearance_models.imaging.writing import write_volume
+from appearance_models.io.writing import write_volume
 from appearance_models.scene.outputs import add_scan, add_segmentation
 from appearance_models.scene.pairing import choose_scan, scan_of
 from appearance_models.scene.subjects import Subjects

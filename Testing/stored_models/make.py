@@ -6,8 +6,8 @@ Run it after raising a format's version, and keep the earlier samples: they show
 from pathlib import Path
 
 import appearance_models as am
-from appearance_models.aam.model import MODEL_FORMAT
 from appearance_models.prior.model import PRIOR_FORMAT
+from appearance_models.segmentation.model import MODEL_FORMAT
 
 FOLDER = Path(__file__).parent
 SPACING = 7.0

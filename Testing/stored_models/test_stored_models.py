@@ -3,10 +3,10 @@
 import pytest
 
 import appearance_models as am
-from appearance_models.aam.model import MODEL_FORMAT
 from appearance_models.imaging.metrics import dice
 from appearance_models.imaging.sitk_images import array_of
 from appearance_models.prior.model import PRIOR_FORMAT
+from appearance_models.segmentation.model import MODEL_FORMAT
 from stored_models.make import FOLDER, SPACING
 
 

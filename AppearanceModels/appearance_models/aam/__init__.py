@@ -1,1 +1,1 @@
-"""Active appearance models: training them, fitting them from located parts, and labelling voxels."""
+"""Active appearance models of shape and texture, and their search (Babalola and Cootes, section 3.5)."""

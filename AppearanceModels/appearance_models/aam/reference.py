@@ -7,19 +7,19 @@ from functools import partial
 
 import numpy as np
 
-from ..imaging.case import Case
+from ..cohort.case import Case
 from ..imaging.distance import signed_distance
 from ..imaging.grid import Grid
 from ..imaging.pyramid import Pyramid
 from ..imaging.segmentation import Label
 from ..imaging.volume import Volume
 from ..imaging.warp import Warp
-from ..parallel import map_steps
 from ..parts.detectors import SIZES, Level
-from ..progress import Steps
-from .correspondence import Correspondence
+from ..registration.groupwise import Correspondence
+from ..registration.summaries import Survey, segments_of
+from ..runtime.executors import map_steps
+from ..runtime.progress import Steps
 from .structure import Structure
-from .survey import Survey, segments_of
 
 _SEARCH_VOXELS = 60_000  # What a usual scan should come to at the detectors' finer level.
 _STRUCTURE_VOXELS = 100_000

@@ -22,8 +22,8 @@ def add_labels(parser: ArgumentParser, default: str) -> None:
 
 
 def run(arguments: Namespace) -> Summary:
-    from ..atomic import refuse_overwriting
-    from ..imaging.cohort import cohort_files, read_cohort
+    from ..cohort.finding import cohort_files, read_cohort
+    from ..io.atomic import refuse_overwriting
     from ..prior.building import build_prior
     from ..prior.model import PRIOR_FORMAT
 

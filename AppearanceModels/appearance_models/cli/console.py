@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from ..progress import Progress, Steps, finish
+from ..runtime.progress import Progress, Steps, finish
 
 T = TypeVar("T")
 

@@ -15,9 +15,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> Summary:
-    from ..demo.job import MODEL, PAGE, PRIOR, SCENE, demonstrate
-    from ..demo.page import write_page
-    from ..demo.slicer_scene import write_scene
+    from ..samples.demo import MODEL, PAGE, PRIOR, SCENE, demonstrate
+    from ..samples.demo_page import write_page
+    from ..scene.demo_scene import write_scene
 
     folder = arguments.output
     with executor_from(arguments) as executor:

@@ -6,12 +6,12 @@ from pathlib import Path
 from statistics import fmean, pstdev
 from typing import TYPE_CHECKING, Any
 
-from ..aam.settings import STARTS, SegmentSettings
+from ..segmentation.settings import STARTS, SegmentSettings
 from .console import Summary, follow, table
 from .options import add_executor, add_output, add_settings, executor_from, settings_from
 
 if TYPE_CHECKING:
-    from ..aam.evaluation import Evaluation
+    from ..segmentation.evaluation import Evaluation
 
 _HEADER = ("case", "start", "structure", "found", "confidence", "dice", "mean_distance_mm", "distance_95_mm")
 _THRESHOLDS = (0.5, 0.6, 0.7)
@@ -30,12 +30,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> Summary:
-    from ..aam.evaluation import cross_validate, evaluate
-    from ..aam.model import MODEL_FORMAT
-    from ..atomic import refuse_overwriting
-    from ..imaging.cohort import cohort_files, read_cohort
-    from ..imaging.cohort_check import check_cohort
-    from ..spreadsheet import write_csv
+    from ..cohort.check import check_cohort
+    from ..cohort.finding import cohort_files, read_cohort
+    from ..io.atomic import refuse_overwriting
+    from ..io.tables import write_csv
+    from ..segmentation.evaluation import cross_validate, evaluate
+    from ..segmentation.model import MODEL_FORMAT
 
     model, cases = MODEL_FORMAT.load(arguments.model), read_cohort(arguments.cohort)
     refuse_overwriting([arguments.output], [arguments.model, *cohort_files(arguments.cohort)])

@@ -13,7 +13,7 @@ from .console import Summary, table
 from .options import given_settings
 
 if TYPE_CHECKING:
-    from ..aam.model import AppearanceModel
+    from ..segmentation.model import AppearanceModel
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -22,9 +22,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> Summary:
-    from ..aam.model import MODEL_FORMAT
+    from ..formats.archive import format_name
     from ..prior.model import PRIOR_FORMAT
-    from ..storage import format_name
+    from ..segmentation.model import MODEL_FORMAT
 
     path, name = arguments.file, format_name(arguments.file)
     if name == PRIOR_FORMAT.name or (name is None and path.suffix.lower() == ".mpam"):

@@ -9,10 +9,10 @@ from .judging import add_inputs, cases_from, chosen_segment, inputs_of, is_batch
 from .options import add_executor, add_output, executor_from
 
 if TYPE_CHECKING:
-    from ..imaging.cohort import FileCase
+    from ..cohort.finding import FileCase
+    from ..inspection.regions import Region
     from ..prior.model import Prior
-    from ..prior.regions import Region
-    from ..prior.triage import Triage
+    from ..reports.triage import Triage
 
 _FILES = _TABLE, _PAGE, _MAP, _POINTS = "ranking.csv", "report.html", "suspicion.vtp", "regions.mrk.json"
 _ROWS_SHOWN = 10
@@ -27,9 +27,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> Summary:
-    from ..atomic import refuse_overwriting
+    from ..io.atomic import refuse_overwriting
     from ..prior.model import PRIOR_FORMAT
-    from ..prior.report import write_csv, write_html
+    from ..reports.ranking import write_csv, write_html
 
     prior, cases = PRIOR_FORMAT.load(arguments.prior), cases_from(arguments)
     refuse_overwriting([arguments.output / name for name in _FILES], inputs_of(arguments, cases))
@@ -42,9 +42,9 @@ def run(arguments: Namespace) -> Summary:
 def _one(prior: "Prior", case: "FileCase", arguments: Namespace) -> "tuple[Triage, Summary]":
     import numpy as np
 
-    from ..imaging.markups import write_points
-    from ..imaging.surface_writing import write_surface
-    from ..prior.triage import Triage, finding
+    from ..io.markups import write_points
+    from ..io.surface_writing import write_surface
+    from ..reports.triage import Triage, finding
 
     if arguments.leave_one_out:
         raise InputError(
@@ -76,7 +76,7 @@ def _one(prior: "Prior", case: "FileCase", arguments: Namespace) -> "tuple[Triag
 
 
 def _many(prior: "Prior", cases: "list[FileCase]", arguments: Namespace) -> "tuple[Triage, Summary]":
-    from ..prior.triage import leave_one_out, triage
+    from ..reports.triage import leave_one_out, triage
 
     with executor_from(arguments) as executor:
         steps = (leave_one_out if arguments.leave_one_out else triage)(prior, cases, executor, arguments.label)

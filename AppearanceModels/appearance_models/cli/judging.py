@@ -8,7 +8,7 @@ from ..errors import InputError
 from .build_prior import add_labels
 
 if TYPE_CHECKING:
-    from ..imaging.cohort import FileCase
+    from ..cohort.finding import FileCase
     from ..imaging.segmentation import Segment, Segmentation
     from ..prior.protocol import Protocol
 
@@ -22,7 +22,7 @@ def add_inputs(parser: ArgumentParser) -> None:
 
 
 def is_batch(arguments: Namespace) -> bool:
-    from ..imaging.cohort import is_cohort
+    from ..cohort.finding import is_cohort
 
     batch = is_cohort(arguments.image)
     if not batch and not arguments.segmentation:
@@ -32,8 +32,8 @@ def is_batch(arguments: Namespace) -> bool:
 
 def cases_from(arguments: Namespace) -> "list[FileCase]":
     """A scan of a batch whose segmentation is missing gets a path that does not exist, to be reported later."""
-    from ..imaging.cohort import FileCase, find_scans, labels_beside, read_cohort
-    from ..imaging.file_names import MESHES, VOLUMES, stem_of, suffix_of, visible_entries
+    from ..cohort.finding import FileCase, find_scans, labels_beside, read_cohort
+    from ..io.file_names import MESHES, VOLUMES, stem_of, suffix_of, visible_entries
 
     image, drawn = arguments.image, arguments.segmentation
     if not is_batch(arguments):

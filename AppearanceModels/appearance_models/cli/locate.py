@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ..aam.settings import SegmentSettings
+from ..segmentation.settings import SegmentSettings
 from .console import Summary, table
 from .options import add_output, add_settings, settings_from
 
@@ -16,11 +16,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> Summary:
-    from ..aam.model import MODEL_FORMAT
-    from ..aam.segmenting import find, start_of
-    from ..atomic import refuse_overwriting
-    from ..imaging.markups import write_points
-    from ..imaging.reading import read_scan
+    from ..io.atomic import refuse_overwriting
+    from ..io.markups import write_points
+    from ..io.reading import read_scan
+    from ..segmentation.model import MODEL_FORMAT
+    from ..segmentation.segmenting import find, start_of
 
     refuse_overwriting([arguments.output], [arguments.model, arguments.image])
     start = settings_from(arguments, SegmentSettings).start

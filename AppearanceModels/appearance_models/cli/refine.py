@@ -12,10 +12,10 @@ from .judging import add_inputs, cases_from, chosen_segment, inputs_of, is_batch
 from .options import add_executor, add_output, executor_from
 
 if TYPE_CHECKING:
-    from ..imaging.cohort import FileCase
+    from ..cohort.finding import FileCase
     from ..imaging.segmentation import Segment, Segmentation
     from ..imaging.volume import Volume
-    from ..prior.judge import Judge
+    from ..inspection.classifier import Judge
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -26,8 +26,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> Summary:
-    from ..atomic import refuse_overwriting
-    from ..imaging.writing import check_writable
+    from ..io.atomic import refuse_overwriting
+    from ..io.writing import check_writable
     from ..prior.model import PRIOR_FORMAT
 
     judge, cases, output = PRIOR_FORMAT.load(arguments.prior).judge, cases_from(arguments), arguments.output
@@ -44,8 +44,8 @@ def run(arguments: Namespace) -> Summary:
 
 
 def _many(judge: "Judge", cases: "list[FileCase]", arguments: Namespace) -> Summary:
-    from ..atomic import refuse_overwriting
-    from ..parallel import map_steps
+    from ..io.atomic import refuse_overwriting
+    from ..runtime.executors import map_steps
 
     if arguments.region is not None:
         raise InputError(f"{arguments.image}: holds many scans. Give --region one scan and its segmentation.")
@@ -69,8 +69,8 @@ def _many(judge: "Judge", cases: "list[FileCase]", arguments: Namespace) -> Summ
 
 def _output(folder: Path, case: "FileCase") -> Path:
     """In the same format as the input where that can be written."""
-    from ..imaging.file_names import SLICER_SEGMENTATION, suffix_of
-    from ..imaging.writing import WRITABLE
+    from ..io.file_names import SLICER_SEGMENTATION, suffix_of
+    from ..io.writing import WRITABLE
 
     suffix = suffix_of(case.segmentation)
     return folder / f"{Path(case.name).name}{suffix if suffix in WRITABLE else SLICER_SEGMENTATION}"
@@ -93,8 +93,8 @@ def _refine_into(
 
     from ..imaging.grid import Grid
     from ..imaging.segmentation import Segmentation
-    from ..imaging.writing import write_segmentation
-    from ..prior.refinement import deformations
+    from ..inspection.repair import deformations
+    from ..io.writing import write_segmentation
 
     before, *later = deformations(judge, scan, segment, region)
     after = later[-1] if later else before

@@ -4,10 +4,10 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 from pathlib import Path
 
-from ..aam.settings import SegmentSettings
-from ..atomic import refuse_overwriting
 from ..errors import InputError
-from ..imaging.file_names import SLICER_SEGMENTATION, WRITABLE, suffix_of
+from ..io.atomic import refuse_overwriting
+from ..io.file_names import SLICER_SEGMENTATION, WRITABLE, suffix_of
+from ..segmentation.settings import SegmentSettings
 from . import console
 from .console import Summary, follow, table
 from .options import add_executor, add_output, add_settings, executor_from, settings_from
@@ -29,17 +29,17 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> Summary:
-    from ..imaging.cohort import is_cohort
+    from ..cohort.finding import is_cohort
 
     return _run_batch(arguments) if is_cohort(arguments.image) else _run_one(arguments)
 
 
 def _run_one(arguments: Namespace) -> Summary:
-    from ..aam.export import measurements, result_paths, write_result
-    from ..aam.model import MODEL_FORMAT
-    from ..aam.segmenting import segment
-    from ..imaging.reading import read_scan
-    from ..imaging.writing import check_writable
+    from ..io.reading import read_scan
+    from ..io.writing import check_writable
+    from ..segmentation.export import measurements, result_paths, write_result
+    from ..segmentation.model import MODEL_FORMAT
+    from ..segmentation.segmenting import segment
 
     settings, model = settings_from(arguments, SegmentSettings), MODEL_FORMAT.load(arguments.model)
     paths = result_paths(model, arguments.output, arguments.probabilities)
@@ -58,9 +58,9 @@ def _run_one(arguments: Namespace) -> Summary:
 
 
 def _run_batch(arguments: Namespace) -> Summary:
-    from ..aam.batch import FAILED, NOT_FOUND, SEGMENTED, TABLE, segment_all
-    from ..aam.model import MODEL_FORMAT
-    from ..imaging.cohort import cohort_files, find_scans
+    from ..cohort.finding import cohort_files, find_scans
+    from ..runtime.batch import FAILED, NOT_FOUND, SEGMENTED, TABLE, segment_all
+    from ..segmentation.model import MODEL_FORMAT
 
     folder, scans = arguments.output, find_scans(arguments.image)
     refuse_overwriting([folder, folder / TABLE], [arguments.model, arguments.image, *cohort_files(arguments.image)])

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ..aam.settings import TrainingSettings
+from ..segmentation.settings import TrainingSettings
 from .console import Summary, follow
 from .options import add_executor, add_output, add_settings, executor_from, settings_from
 
@@ -17,11 +17,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> Summary:
-    from ..aam.model import MODEL_FORMAT
-    from ..aam.training import train
-    from ..atomic import refuse_overwriting
-    from ..checkpoints import clear_checkpoints
-    from ..imaging.cohort import cohort_files, read_cohort
+    from ..cohort.finding import cohort_files, read_cohort
+    from ..io.atomic import refuse_overwriting
+    from ..runtime.checkpoints import clear_checkpoints
+    from ..segmentation.model import MODEL_FORMAT
+    from ..segmentation.training import train
 
     settings, cases, output = (
         settings_from(arguments, TrainingSettings),

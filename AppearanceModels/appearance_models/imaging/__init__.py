@@ -1,1 +1,1 @@
-"""Volumes, segmentations and surfaces, in LPS millimetres, and the files they come from."""
+"""Grids, volumes, segments, surfaces, warps, pyramids and metrics, in LPS millimetres."""

@@ -7,12 +7,12 @@ from functools import partial
 
 import numpy as np
 
+from ..cohort.case import Case
 from ..imaging.affine import compose, fit_similarity, rotation
-from ..imaging.case import Case
 from ..imaging.pyramid import Pyramid
 from ..imaging.warp import Warp
-from ..parallel import map_steps
-from ..progress import Steps
+from ..runtime.executors import map_steps
+from ..runtime.progress import Steps
 from .detectors import CANDIDATES, SIZES, Detectors, Level
 
 _HEAT = 4  # Scans that decide which size and level each point keeps.

@@ -1,1 +1,1 @@
-"""Multimodal prior appearance models (Chung and Delingette, 2009), and judging boundaries with them."""
+"""Multimodal prior appearance models (Chung and Delingette, 2009)."""

@@ -8,24 +8,24 @@ from functools import partial
 
 import numpy as np
 
+from ..cohort.case import Case
 from ..errors import InputError
-from ..imaging.case import Case
 from ..imaging.segmentation import Label
 from ..imaging.volume import Volume
-from ..parallel import map_steps
-from ..progress import Steps
-from .atlas import Atlas
+from ..inspection.classifier_training import MOST_EXAMPLES, train_inspector
+from ..inspection.features import WINDOW, cues
+from ..inspection.likelihood import Atlas
+from ..inspection.simulated_errors import REACH, rehearse
+from ..registration.surfaces import Shape, correspondence
+from ..runtime.executors import map_steps
+from ..runtime.progress import Steps
 from .clustering import Sampling, cluster
-from .cues import WINDOW, cues
 from .fusion import lasting_identities
-from .inspector import MOST_EXAMPLES, train_inspector
 from .mixture import Mixture
 from .model import Prior
 from .outline import Outline, without_specks
 from .profiles import Feature, round_step
 from .protocol import Protocol, structure_of
-from .registration import Shape, correspondence
-from .rehearsal import REACH, rehearse
 from .settings import PriorSettings
 from .subject import Subject
 from .survey import Sighting, comparable, survey, usual_parts

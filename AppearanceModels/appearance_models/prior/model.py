@@ -5,15 +5,15 @@ from functools import cached_property
 
 import numpy as np
 
+from ..formats.archive import Format
 from ..imaging.segmentation import Label, distinct_color
 from ..imaging.surface import Surface
-from ..storage import Format
+from ..inspection.classifier import Judge
+from ..inspection.classifier_training import Inspector
+from ..registration.surfaces import Shape
 from . import fusion
-from .inspector import Inspector
-from .judge import Judge
 from .mixture import Mixture
 from .protocol import Protocol
-from .registration import Shape
 from .settings import PriorSettings
 from .subject import Subject
 

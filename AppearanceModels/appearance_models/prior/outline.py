@@ -11,9 +11,9 @@ from ..imaging.segmentation import Segment
 from ..imaging.surface import Surface
 from ..imaging.surface_meshing import surface_of
 from ..imaging.volume import Volume
+from ..registration.surfaces import Shape
 from .intensity import intensity_range
 from .profiles import intensity_profiles, profile_points
-from .registration import Shape
 
 _SPECK_SHARE = 0.01
 _NEAR = np.arange(-10.0, 11, 2.5)  # In steps: the band whose intensities set the normalisation.

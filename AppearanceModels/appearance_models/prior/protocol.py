@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..cohort.check import MIN_VOXELS
+from ..cohort.modality import CT
 from ..errors import InputError
-from ..imaging.cohort_check import MIN_VOXELS
-from ..imaging.modality import CT
 from ..imaging.segmentation import Label, Segment, Segmentation
 from .profiles import profile_offsets
 from .settings import PriorSettings

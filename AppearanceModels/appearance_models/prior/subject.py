@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from ..imaging.surface import Surface
+from ..inspection.simulated_errors import Rehearsal
+from ..registration.surfaces import Correspondence
 from .clustering import Clustering, Sampling
-from .registration import Correspondence
-from .rehearsal import Rehearsal
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,12 +8,12 @@ from functools import partial
 
 import numpy as np
 
+from ..cohort.case import Case
+from ..cohort.modality import CT, NOT_CT, modality_of
 from ..errors import InputError, listing
-from ..imaging.case import Case
-from ..imaging.modality import CT, NOT_CT, modality_of
 from ..imaging.segmentation import Label, name_key
-from ..parallel import map_steps
-from ..progress import Steps
+from ..runtime.executors import map_steps
+from ..runtime.progress import Steps
 from .outline import Outline, without_specks
 from .profiles import natural_step
 from .protocol import structure_of

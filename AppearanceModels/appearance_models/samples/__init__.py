@@ -1,1 +1,1 @@
-"""Synthetic scans for the demo, the tutorials and the tests. They show no real person."""
+"""Synthetic scans, which show no real person, and the demo that runs on them."""

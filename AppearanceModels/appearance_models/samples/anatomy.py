@@ -7,7 +7,7 @@ lone detector is easily fooled.
 import numpy as np
 
 from ..imaging.segmentation import Label
-from .canvas import Canvas, Shape, blend, carve, ellipsoid, rod
+from .painting import Canvas, Shape, blend, carve, ellipsoid, rod
 
 LIVER = Label("liver", 1, (0.87, 0.51, 0.4))
 RIGHT_KIDNEY = Label("right kidney", 2, (0.36, 0.68, 0.89))

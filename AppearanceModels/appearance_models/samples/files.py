@@ -4,9 +4,9 @@ import json
 from collections.abc import Iterable
 from pathlib import Path
 
-from ..atomic import replacing
-from ..imaging.case import Case
-from ..imaging.writing import write_segmentation, write_volume
+from ..cohort.case import Case
+from ..io.atomic import replacing
+from ..io.writing import write_segmentation, write_volume
 from .anatomy import LABELS
 
 

@@ -10,8 +10,8 @@ from ..imaging.sampling import filter_axes, gaussian_matrix, smooth
 from ..imaging.segmentation import Segment, Segmentation
 from ..imaging.volume import Volume
 from .anatomy import LABELS, LIVER, draw
-from .canvas import Canvas
 from .errors import outermost_point, plant
+from .painting import Canvas
 
 SPACING = 2.5
 _FIELD_OF_VIEW = np.array([210, 240, 320])  # Millimetres along S, P and L.

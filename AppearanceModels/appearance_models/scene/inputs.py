@@ -11,9 +11,9 @@ from vtkmodules.vtkCommonMath import vtkMatrix4x4
 from ..errors import InputError
 from ..imaging.cleaning import check_on_scan, clean_label_map, clean_scan
 from ..imaging.grid import Grid
-from ..imaging.meshes import clean_surface, segmentation_from_surface
 from ..imaging.segmentation import Label, Segment, Segmentation, distinct_color
 from ..imaging.volume import Volume
+from ..io.meshes import clean_surface, segmentation_from_surface
 from .frames import flipped, image_array, image_grid, linear_to_world, points_in_world, volume_in_world
 
 LABELMAP, SURFACE = "Binary labelmap", "Closed surface"

@@ -5,8 +5,8 @@ from pathlib import Path
 import slicer
 
 from ..errors import InputError
-from .aam_models import Models
-from .priors import Priors
+from .priors.choice import Priors
+from .segmenting.models import Models
 
 _OWNERS: dict[str, type[Priors | Models]] = {".mpam": Priors, ".aam": Models}
 

@@ -10,7 +10,7 @@ from typing import Generic, TypeVar
 import slicer
 
 from ..errors import InputError
-from ..storage import Format
+from ..formats.archive import Format
 from .state import nodes_of
 
 T = TypeVar("T")

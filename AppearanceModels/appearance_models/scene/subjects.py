@@ -7,11 +7,11 @@ from pathlib import Path
 
 import slicer
 
+from ..cohort.case import Case, LoadedCase
+from ..cohort.finding import read_cohort
 from ..errors import InputError, listing
-from ..imaging.case import Case, LoadedCase
-from ..imaging.cohort import read_cohort
-from ..imaging.reading import read_segmentation as read_segmentation_file
 from ..imaging.segmentation import name_key
+from ..io.reading import read_segmentation as read_segmentation_file
 from .inputs import read_scan, read_segmentation, segment_labels
 from .pairing import outline_nodes, scans_of
 from .state import References, State, Value

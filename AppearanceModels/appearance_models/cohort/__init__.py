@@ -1,0 +1,1 @@
+"""Finding and checking cases, which segments make a structure, and the modality."""

@@ -1,1 +1,0 @@
-"""The whole job on synthetic scans, with its results as a Slicer scene and a page of pictures."""

@@ -1,0 +1,1 @@
+"""Simulated errors, error maps, suspect regions and repair."""

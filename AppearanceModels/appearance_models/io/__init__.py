@@ -1,0 +1,1 @@
+"""Scans, segmentations, meshes, point lists and tables in and out, and atomic writes."""

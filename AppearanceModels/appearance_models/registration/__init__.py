@@ -1,0 +1,1 @@
+"""Registration of surfaces and of images, pairwise and groupwise."""

@@ -1,0 +1,1 @@
+"""Progress, executors, checkpoints, the batch runner and the worker process."""

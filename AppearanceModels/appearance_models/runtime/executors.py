@@ -1,0 +1,95 @@
+"""Per-subject work, spread over a `concurrent.futures.Executor`."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor
+from contextlib import contextmanager
+from typing import TypeVar
+
+from ..errors import InputError
+from .progress import Progress, Steps
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_CONNECTION_SECONDS = 10
+_THREAD_VARIABLES = (
+    "OMP_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+    "MKL_NUM_THREADS",
+    "VECLIB_MAXIMUM_THREADS",
+    "ITK_GLOBAL_DEFAULT_NUMBER_OF_THREADS",
+    "VTK_SMP_MAX_THREADS",
+)
+
+
+def core_count() -> int:
+    """The number of cores that this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def map_steps(
+    function: Callable[[Item], Result], items: Sequence[Item], stage: str, executor: Executor | None
+) -> Steps[list[Result]]:
+    """Apply `function` to each item, in this process if there is no executor. Results keep the items' order."""
+    results: list[Result] = []
+    yield Progress(stage, 0, len(items))
+    for result in executor.map(function, items) if executor else map(function, items):
+        results.append(result)
+        yield Progress(stage, len(results), len(items))
+    return results
+
+
+@contextmanager
+def local_executor(workers: int | None = None) -> Iterator[Executor]:
+    """Spawned, single-threaded worker processes, one per core, that never outlive this process."""
+    import numpy  # noqa: F401  This process's BLAS must size its thread pool before the limits below are set.
+
+    before = {name: os.environ[name] for name in _THREAD_VARIABLES if name in os.environ}
+    os.environ.update(dict.fromkeys(_THREAD_VARIABLES, "1"))
+    others = set(multiprocessing.active_children())
+    executor = ProcessPoolExecutor(workers or core_count(), multiprocessing.get_context("spawn"), _follow_parent)
+    try:
+        yield executor
+    except BaseException:
+        for worker in set(multiprocessing.active_children()) - others:
+            worker.kill()
+        raise
+    finally:
+        executor.shutdown(cancel_futures=True)
+        for name in _THREAD_VARIABLES:
+            del os.environ[name]
+        os.environ.update(before)
+
+
+@contextmanager
+def cluster_executor(address: str) -> Iterator[Executor]:
+    """The workers of a Dask scheduler. It gives the work of one that dies to another."""
+    try:
+        from distributed import Client, KilledWorker
+    except ImportError as error:
+        raise InputError("a scheduler needs Dask. Install this package with its extra 'cluster'.") from error
+    try:
+        client = Client(address, set_as_default=False, timeout=_CONNECTION_SECONDS)
+    except (OSError, ValueError) as error:
+        raise InputError(f"{address}: no Dask scheduler answers there. Start one, or correct the address.") from error
+    with client:
+        try:
+            yield client.get_executor(pure=False)
+        except KilledWorker as error:
+            raise BrokenExecutor from error
+
+
+def _follow_parent() -> None:
+    """Leave Ctrl-C to the parent, and exit as soon as the parent is gone."""
+
+    def exit_with_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=exit_with_parent, daemon=True).start()

@@ -1,0 +1,1 @@
+"""What the actions of the MultimodalAppearance panel do."""

@@ -1,0 +1,1 @@
+"""What the actions of the PartsGeometryInit panel do."""

@@ -1,0 +1,181 @@
+"""Segmenting the chosen scan with the chosen model, and what each result says about its structures."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+import numpy as np
+import slicer
+from vtkmodules.vtkCommonCore import reference
+
+from ...imaging.grid import Grid
+from ...imaging.segmentation import Segment
+from ...runtime.progress import Steps
+from ...segmentation.confidence import DOUBTFUL
+from ...segmentation.export import measurements
+from ...segmentation.location import Location
+from ...segmentation.segmenting import Result, segment
+from ...segmentation.settings import SegmentSettings
+from ..frames import grid_in_world
+from ..inputs import read_scan, read_segmentation, reference_grid, segment_labels
+from ..outputs import add_scan, add_segmentation, write_table
+from ..pairing import choose_scan, scan_nodes, scan_of
+from ..state import OUTPUT, Reference, References, SettingsValue, State, Value
+from ..text import _
+from .models import MODULE, Models
+
+_CONFIDENCE, _TABLE = "AppearanceModels.Confidence", "AppearanceModels.Volumes"
+
+
+@dataclass(frozen=True, eq=False)
+class Finding:
+    """One segment of a result as it is now, and the confidence that it was made with."""
+
+    segment_id: str
+    segment: Segment
+    confidence: float
+
+    @cached_property
+    def millilitres(self) -> float:
+        return self.segment.volume / 1000
+
+    @property
+    def doubtful(self) -> bool:
+        return self.confidence < DOUBTFUL
+
+    @property
+    def middle(self) -> np.ndarray:
+        """The voxel (3,) of the segment that is nearest to its centroid, which itself may lie outside."""
+        voxels = np.argwhere(self.segment.mask.array)
+        points = self.segment.mask.grid.to_world(voxels[:: len(voxels) // 20_000 + 1])
+        return points[np.linalg.norm(points - points.mean(axis=0), axis=1).argmin()]
+
+
+class Results(State):
+    """Each run adds a segmentation to `made`, so that no edit is ever overwritten."""
+
+    module = MODULE
+    scan = Reference()
+    settings = SettingsValue(SegmentSettings)
+    with_probabilities = Value(False)
+    made = References()
+    noticed = References()
+
+    def __init__(self, models: Models) -> None:
+        super().__init__(models.scene)
+        self.models = models
+
+    @property
+    def segmentation(self) -> slicer.vtkMRMLSegmentationNode | None:
+        """The chosen scan's latest result."""
+        return next((node for node in reversed(self.made) if self.scan and scan_of(node) is self.scan), None)
+
+    def follow_scene(self) -> bool:
+        """Turn to a newly loaded scan, if there is one."""
+        noticed = self.noticed
+        if new := [node for node in scan_nodes(self.scene) if node not in noticed]:
+            self.noticed, self.scan = noticed + new, new[-1]
+            self.show()
+        return bool(new)
+
+    def segmenting(self, settings: SegmentSettings, location: Location | None = None) -> Callable[..., Steps[Result]]:
+        return partial(segment, self.models.model, read_scan(self.scan), settings, location)
+
+    def keep(self, result: Result, note: str = "") -> None:
+        """Add the segments, their table node and, if wanted, their probabilities. A `note` goes into their names."""
+        node = self.add(
+            result.segmentation.segments, {each.name: each.confidence for each in measurements(result)}, note
+        )
+        table = self.scene.AddNewNodeByClass("vtkMRMLTableNode", _("{name} volumes").format(name=node.GetName()))
+        node.SetNodeReferenceID(_TABLE, table.GetID())
+        if self.with_probabilities:
+            self._add_probabilities(result, node.GetName())
+        self.findings()
+        self.show()
+
+    def add(
+        self, segments: Sequence[Segment], confidences: Mapping[str, float], note: str = ""
+    ) -> slicer.vtkMRMLSegmentationNode:
+        """A new result for the chosen scan. `confidences` are by name."""
+        name = _("{scan} segmentation").format(scan=self.scan.GetName()) + (f" ({note})" if note else "")
+        node = add_segmentation(self.scan, segments, name, {key: _tags(each) for key, each in confidences.items()})
+        choose_scan(node, self.scan)
+        self.made = [*self.made, node]
+        return node
+
+    def findings(self) -> list[Finding]:
+        """Of the latest result: the same object until it is edited, and then its table node is brought up to date."""
+        node = self.segmentation
+        if node is None:
+            return []
+        if getattr(node, "measured", None) != (version := _version(node)):
+            node.findings, node.measured = _findings(node), version
+            if table := node.GetNodeReference(_TABLE):
+                write_table(table, _columns(node.findings))
+        return node.findings
+
+    def show_in_3d(self) -> None:
+        if node := self.segmentation:
+            node.CreateClosedSurfaceRepresentation()
+
+    def show(self) -> None:
+        """The latest result alone, as those of other runs and other scans lie in the same place."""
+        latest = self.segmentation
+        for node in self.made:
+            node.SetDisplayVisibility(node is latest)
+
+    def hide(self) -> None:
+        for node in self.made:
+            node.SetDisplayVisibility(False)
+
+    def _add_probabilities(self, result: Result, name: str) -> None:
+        hierarchy = self.scene.GetSubjectHierarchyNode()
+        folder = hierarchy.CreateFolderItem(hierarchy.GetSceneItemID(), _("{name} probabilities").format(name=name))
+        for found, probability in zip(result.segmentation.segments, result.probabilities, strict=True):
+            if probability.array.size:
+                node = add_scan(self.scene, probability, _("{name} probability").format(name=found.label.name))
+                node.SetAttribute(OUTPUT, "true")
+                node.GetDisplayNode().AutoWindowLevelOff()
+                node.GetDisplayNode().SetWindowLevelMinMax(0, 1)
+                hierarchy.CreateItem(folder, node)
+
+
+def _tags(confidence: float) -> dict[str, str]:
+    """A doubtful segment gets Segment Editor's flag."""
+    logic = slicer.vtkSlicerSegmentationsModuleLogic
+    status = logic.GetSegmentStatusAsMachineReadableString(logic.Flagged if confidence < DOUBTFUL else logic.NotStarted)
+    return {_CONFIDENCE: repr(confidence), logic.GetStatusTagName(): status}
+
+
+def _version(node: slicer.vtkMRMLSegmentationNode) -> list:
+    """Changes with the segments' voxels, names, colours and place."""
+    segmentation = node.GetSegmentation()
+    kind, labels = segmentation.GetSourceRepresentationName(), segment_labels(node)
+    sources = [segmentation.GetSegment(each).GetRepresentation(kind) for each in labels]
+    return [labels, [source.GetMTime() for source in sources if source], _grid(node).affine.tolist()]
+
+
+def _grid(node: slicer.vtkMRMLSegmentationNode) -> Grid:
+    grid = reference_grid(node)
+    assert grid, "`add_segmentation` gives it one"
+    return grid_in_world(grid, node)
+
+
+def _findings(node: slicer.vtkMRMLSegmentationNode) -> list[Finding]:
+    """The doubtful come first. A segment that the user has added has no confidence, and is left out."""
+    segmentation, confidence = node.GetSegmentation(), reference("")
+    findings = [
+        Finding(key, found, float(confidence.get()))
+        for key, found in zip(segmentation.GetSegmentIDs(), read_segmentation(node, _grid(node)).segments, strict=True)
+        if segmentation.GetSegment(key).GetTag(_CONFIDENCE, confidence)
+    ]
+    return sorted(findings, key=lambda each: not each.doubtful)
+
+
+def _columns(findings: list[Finding]) -> dict[str, list]:
+    return {
+        _("Structure"): [each.segment.label.name for each in findings],
+        _("Volume (mL)"): [each.millilitres for each in findings],
+        _("Confidence"): [each.confidence for each in findings],
+        _("Doubtful"): [_("yes") if each.doubtful else _("no") for each in findings],
+    }

@@ -1,0 +1,1 @@
+"""Training and applying a model, the voxel classifier, and evaluation."""

@@ -1,0 +1,120 @@
+"""Measuring a model on labelled cases, with the paper's three experiments (its section 4)."""
+
+from collections.abc import Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from ..cohort.case import Case
+from ..errors import InputError, NotFoundError
+from ..imaging.metrics import Agreement, agreement
+from ..imaging.pyramid import Pyramid
+from ..imaging.segmentation import name_key
+from ..registration.groupwise import register_case
+from ..runtime.executors import map_steps
+from ..runtime.progress import Steps, finish
+from .location import Location, locate
+from .model import AppearanceModel
+from .segmenting import segment
+from .settings import SegmentSettings
+from .training import train
+
+
+@dataclass(frozen=True)
+class Score:
+    """One structure of one case, from one start. If it was not found, its Dice is 0."""
+
+    case: str
+    start: str
+    structure: str
+    found: bool
+    confidence: float
+    agreement: Agreement
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """One part in one case: how near the chosen candidate is to where registration puts the part (equation 1)."""
+
+    start: str
+    rank: int  # among the detector's candidates by that distance; 1 is nearest
+    error: float  # in millimetres
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    scores: tuple[Score, ...]
+    sightings: tuple[Sighting, ...]
+
+    @classmethod
+    def joined(cls, parts: Sequence["Evaluation"]) -> "Evaluation":
+        return cls(sum((each.scores for each in parts), ()), sum((each.sightings for each in parts), ()))
+
+    def dice_by_structure(self, start: str) -> dict[str, list[float]]:
+        """With left and right taken together, as in the paper's table 1."""
+        groups: dict[str, list[float]] = {}
+        for score in (score for score in self.scores if score.start == start):
+            words = [word for word in name_key(score.structure).split() if word not in ("left", "right")]
+            groups.setdefault(" ".join(words) or score.structure, []).append(score.agreement.dice)
+        return groups
+
+
+def evaluate(
+    model: AppearanceModel, cases: Sequence[Case], runs: Sequence[SegmentSettings], executor: Executor | None = None
+) -> Steps[Evaluation]:
+    """Segment each case once for each of `runs`. Structures that a case has no label for are not scored."""
+    evaluations = yield from map_steps(partial(_evaluate_case, model, runs), cases, "Evaluating", executor)
+    if not any(each.scores for each in evaluations):
+        names = ", ".join(repr(label.name) for label in model.labels)
+        raise InputError(f"the cohort: has none of the model's structures ({names}). Check the labels' names.")
+    return Evaluation.joined(evaluations)
+
+
+def cross_validate(
+    model: AppearanceModel,
+    cases: Sequence[Case],
+    runs: Sequence[SegmentSettings],
+    folds: int,
+    executor: Executor | None = None,
+) -> Steps[Evaluation]:
+    """Evaluate each fold with a model trained on the others, with `model`'s structures and settings."""
+    if not 2 <= folds <= len(cases):
+        raise InputError(f"{folds} folds cannot be made of {len(cases)} cases. Choose from 2 to {len(cases)}.")
+    evaluations, names = [], [label.name for label in model.labels]
+    for fold in range(folds):
+        others = [case for index, case in enumerate(cases) if index % folds != fold]
+        trained = yield from train(others, names, model.settings, executor)
+        evaluations.append((yield from evaluate(trained, cases[fold::folds], runs, executor)))
+    return Evaluation.joined(evaluations)
+
+
+def _evaluate_case(model: AppearanceModel, runs: Sequence[SegmentSettings], case: Case) -> Evaluation:
+    scan, truth = case.load()
+    references = [truth.find(label.name) for label in model.labels]
+    complete = all(reference and reference.voxel_count for reference in references)
+    places = register_case(model.template, model.structures, case)(model.parts.points) if complete else None
+    scores, sightings = [], []
+    for run in runs:
+        try:
+            location = locate(model, Pyramid.of(scan), run.start)
+            if places is not None and run.start != "mean":
+                sightings += _sightings(location, places)
+            result = finish(segment(model, scan, run, location))
+        except NotFoundError:
+            result = None
+        for index, (label, reference) in enumerate(zip(model.labels, references, strict=True)):
+            if reference and result:
+                measured = agreement(result.segmentation.segments[index], reference, scan.grid)
+                scores.append(Score(case.name, run.start, label.name, True, result.confidences[index], measured))
+            elif reference:
+                scores.append(Score(case.name, run.start, label.name, False, 0.0, Agreement(0.0, np.nan, np.nan)))
+    return Evaluation(tuple(scores), tuple(sightings))
+
+
+def _sightings(location: Location, places: np.ndarray) -> list[Sighting]:
+    match, distances = location.match, location.candidates.distances(places)
+    errors = distances[np.arange(len(places)), match.choices]
+    ranks = 1 + np.sum(distances < errors[:, None], axis=1)
+    return [Sighting(location.start, int(ranks[part]), float(errors[part])) for part in np.flatnonzero(match.seen)]

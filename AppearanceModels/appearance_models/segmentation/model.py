@@ -1,0 +1,68 @@
+"""Everything that is learnt from a cohort to segment its structures, and the ``.aam`` file that holds it."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..aam.hierarchy import Deformable
+from ..aam.shape import Instance
+from ..aam.structure import Structure, Template
+from ..formats.archive import Format
+from ..imaging.segmentation import Label
+from ..imaging.volume import Volume
+from ..parts.model import PartsModel
+from ..parts.ranking import Ranking
+from ..parts.settings import PartSettings
+from .classifier import Labeller
+from .confidence import Norms
+from .settings import TrainingSettings
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingReport:
+    """`warnings` name the cases that were left out, or whose correspondence looks wrong."""
+
+    case_count: int
+    compactness: np.ndarray  # (K,) the share of the shape variance in the first 1..K modes
+    generalisation: np.ndarray  # (k + 1,) root mean square millimetres that 0..k modes leave of unseen shapes
+    warnings: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class AppearanceModel:
+    settings: TrainingSettings
+    template: Template
+    ranking: Ranking
+    parts: PartsModel
+    deformable: Deformable
+    labeller: Labeller
+    norms: Norms
+    report: TrainingReport
+
+    @property
+    def structures(self) -> tuple[Structure, ...]:
+        return self.labeller.layout.structures
+
+    @property
+    def labels(self) -> tuple[Label, ...]:
+        return tuple(structure.label for structure in self.structures)
+
+    def with_parts(self, settings: PartSettings) -> "AppearanceModel":
+        """The model with its parts chosen anew from the kept ranking, which takes no time."""
+        parts = PartsModel.select(self.ranking, settings, self.deformable.overall.shape.modes_at)
+        kept = replace(self.settings, parts=settings.parts, part_spacing=settings.part_spacing)
+        return replace(self, settings=kept, parts=parts)
+
+    def synthesise(self, shape: np.ndarray, appearance: np.ndarray) -> tuple[Instance, Volume]:
+        """The global model's instance and image for its first shape and appearance modes, in standard deviations."""
+        model = self.deformable.overall
+        finest, count = model.resolutions[-1], model.shape.mode_count
+        parameters = appearance @ finest.combined[: len(appearance)]
+        parameters[: len(shape)] += shape
+        instance = Instance(np.eye(4), parameters[:count])
+        texture = finest.texture.image(parameters[count:])
+        grid = texture.grid.padded(2)
+        return instance, Volume(texture.sample(model.shape.warp(instance).backward(grid.points())), grid)
+
+
+MODEL_FORMAT = Format("parts-and-appearance model", 1, AppearanceModel)

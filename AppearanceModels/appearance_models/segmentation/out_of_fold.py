@@ -1,0 +1,93 @@
+"""Fitting each training case with appearance models that have not seen it.
+
+A model reproduces its own training cases far better than a new scan. So what is learnt about the fits' errors, for the
+labelling and for the confidence, is learnt from these rehearsals.
+"""
+
+from collections.abc import Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from ..aam.hierarchy import GLANCE, Deformable
+from ..aam.region import Observation, Region
+from ..aam.search import fit, presence
+from ..aam.structure import Structure
+from ..cohort.case import Case
+from ..imaging.affine import fit_similarity
+from ..imaging.pyramid import Pyramid
+from ..imaging.warp import Warp
+from ..parts.model import PartsModel
+from ..registration.summaries import segments_of
+from ..runtime.executors import map_steps
+from ..runtime.progress import Steps
+from .features import Placement
+
+_FOLDS = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Rehearsal:
+    placement: Placement
+    glance: float  # the similarity after a coarse search
+    presence: float  # see `search.presence`
+    similarities: np.ndarray  # (S,) after each structure's search
+    overlaps: np.ndarray  # (S,) Dice of each fitted shape with the true segment
+    shape_errors: np.ndarray  # (K + 1,) root mean square millimetres that the first 0..K shape modes leave
+
+
+def rehearse(
+    structures: Sequence[Structure],
+    regions: Sequence[Region],
+    observations: Sequence[Sequence[Observation]],
+    pairs: Sequence[tuple[Case, Warp]],
+    parts: PartsModel,
+    executor: Executor | None,
+) -> Steps[tuple[Rehearsal, ...]]:
+    folds = [range(len(pairs))[first::_FOLDS] for first in range(min(_FOLDS, len(pairs)))]
+    work = [
+        ([each for index, each in enumerate(observations) if index not in fold], [pairs[index] for index in fold])
+        for fold in folds
+    ]
+    results = yield from map_steps(
+        partial(_fold, structures, regions, parts), work, "Rehearsing on unseen cases", executor
+    )
+    return tuple(results[index % _FOLDS][index // _FOLDS] for index in range(len(pairs)))
+
+
+def _fold(
+    structures: Sequence[Structure],
+    regions: Sequence[Region],
+    parts: PartsModel,
+    work: tuple[Sequence[Sequence[Observation]], Sequence[tuple[Case, Warp]]],
+) -> list[Rehearsal]:
+    model = Deformable.learn(regions, work[0])
+    return [_rehearsal(structures, model, parts, case, truth) for case, truth in work[1]]
+
+
+def _rehearsal(
+    structures: Sequence[Structure], model: Deformable, parts: PartsModel, case: Case, truth: Warp
+) -> Rehearsal:
+    """The search starts from the parts as they are really found. Only a gross failure to find them is left out."""
+    whole, segmentation = case.load()
+    shape, pyramid = model.overall.shape, Pyramid.of(whole)
+    pose = fit_similarity(shape.points, truth(shape.points))
+    match = parts.match(parts.parts.detectors.candidates_near(pyramid, pose), {})
+    points, targets, errors = parts.points[match.seen], match.points[match.seen], parts.errors[match.seen]
+    start = shape.fit(points, targets, errors, pose) if len(points) >= 3 else shape.mean(pose)
+    scan = model.surroundings(pyramid, start)
+    overall = fit(model.overall, scan, start)
+    fits = model.fit_structures(scan, overall.instance)
+    placement = model.placement(overall.instance, [each.instance for each in fits])
+    segments = segments_of(segmentation, [structure.label for structure in structures])
+    overlaps = list(map(Structure.overlap, structures, placement.warps, segments))
+    return Rehearsal(
+        placement,
+        fit(model.overall, scan, start, GLANCE).similarity,
+        presence(overall, fits),
+        np.array([each.similarity for each in fits]),
+        np.array(overlaps),
+        shape.reconstruction_errors(truth),
+    )

@@ -1,0 +1,154 @@
+import io
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from appearance_models.errors import InputError, NotFoundError
+from appearance_models.formats.archive import Format
+from appearance_models.imaging.affine import compose, rotation
+from appearance_models.imaging.grid import Grid
+from appearance_models.imaging.metrics import agreement
+from appearance_models.imaging.segmentation import Label, Segment, Segmentation
+from appearance_models.imaging.surface_meshing import surface_of
+from appearance_models.imaging.volume import Volume
+from appearance_models.inspection.inspecting import Inspection, inspect
+from appearance_models.inspection.repair import refine
+from appearance_models.inspection.simulated_errors import offsets_to
+from appearance_models.samples.errors import outermost_point, plant
+from benchmarks.inspection_measures import Errors, detection, planted, ranking
+from prior.phantoms import GRID, ORGAN, SHAPES, X, organ_of, phantom
+
+
+@pytest.fixture(scope="module")
+def scan():
+    return phantom(9).scan
+
+
+@pytest.fixture(scope="module")
+def truth():
+    return organ_of(phantom(9))
+
+
+@pytest.fixture(scope="module")
+def places(truth):
+    """Where the leak is, and where the dent is."""
+    return [outermost_point(truth, np.array(direction)) for direction in ([1.0, 0, 0], [-0.3, -1, -0.5])]
+
+
+@pytest.fixture(scope="module")
+def spoilt(truth, places):
+    return plant(plant(truth, places[0], 10, 16), places[1], -8, 14)
+
+
+def test_offsets_to_a_ball_are_radial():
+    points = np.random.default_rng(0).normal(0, 18, (200, 3))
+    offsets, _ = offsets_to(surface_of(organ_of(phantom(0, SHAPES["ball"]))), points)
+    assert np.allclose(offsets, 24 - np.linalg.norm(points, axis=1), atol=1)
+
+
+def test_a_right_segment_raises_no_alarm_and_is_left_alone(phantom_prior, scan, truth):
+    found = inspect(phantom_prior, scan, truth)
+    assert found.score > 0.98 and not found.regions
+    assert agreement(refine(phantom_prior, scan, truth), truth, GRID).dice > 0.995
+
+
+def test_a_leak_and_a_dent_are_found_with_their_place_direction_and_depth(phantom_prior, scan, truth, spoilt, places):
+    found = inspect(phantom_prior, scan, spoilt)
+    leak, dent = sorted(found.regions, key=lambda region: region.distance)
+    assert (leak.direction, dent.direction) == ("too far out", "too far in")
+    assert (leak.distance, dent.distance) == pytest.approx((-10, 8), abs=3)
+    assert np.linalg.norm([leak.position, dent.position] - np.array(places), axis=1).max() < 14
+    errors = offsets_to(surface_of(truth), found.surface.vertices)[0]
+    assert abs(found.distance - errors).mean() < 0.8
+    assert leak.area + dent.area == pytest.approx(found.surface.areas[abs(errors) > found.tolerance].sum(), rel=0.35)
+
+
+def test_a_region_shows_its_profile_against_the_expected_ones(phantom_prior, scan, spoilt):
+    found = inspect(phantom_prior, scan, spoilt)
+    leak = min(found.regions, key=lambda region: region.distance)
+    inner = np.searchsorted(found.offsets, -4.5)
+    assert leak.profile[inner] == pytest.approx(10, abs=40)
+    assert leak.expected[0].mean[inner] == pytest.approx(130, abs=20)
+    assert leak.expected[0].name in [mode.name for mode in phantom_prior.modes]
+    stored, file = Format("inspection", 1, Inspection), io.BytesIO()
+    stored.write(found, file)
+    assert stored.read(file, "inspection").regions[0].description == found.regions[0].description
+
+
+def test_random_errors_are_ranked_calibrated_and_graded(phantom_prior, scan, truth):
+    rng = np.random.default_rng(0)
+    trials = [planted(scan, truth, Errors((5, 10), (10, 16)), count, rng) for count in (0, 1, 2, 4, 8)]
+    found = detection(phantom_prior.judge, trials, 5)
+    assert found["auc"] > 0.98 and found["top_three"] == 1 and found["calibration"] < 0.05
+    assert ranking(phantom_prior.judge, trials) > 0.85
+
+
+def test_moving_j_and_beta_changes_no_verdict(phantom_prior, scan, spoilt):
+    assert inspect(phantom_prior.tuned(0.1, 0), scan, spoilt).score == inspect(phantom_prior, scan, spoilt).score
+
+
+def test_refinement_repairs_both_errors(phantom_prior, scan, truth, spoilt):
+    drawn = spoilt.mask.array.copy()
+    before, after = (agreement(each, truth, GRID) for each in (spoilt, refine(phantom_prior, scan, spoilt)))
+    assert after.mean_distance < 0.35 * before.mean_distance
+    assert np.array_equal(spoilt.mask.array, drawn)
+
+
+def test_one_region_moves_and_no_other_voxel(phantom_prior, scan, truth, spoilt):
+    directions = [region.direction for region in inspect(phantom_prior, scan, spoilt).regions]
+    refined = refine(phantom_prior, scan, spoilt, directions.index("too far out")).on(GRID)
+    assert np.array_equal(refined[X < 8], spoilt.on(GRID)[X < 8])
+    assert (refined > truth.on(GRID)).sum() < 0.3 * (spoilt.on(GRID) > truth.on(GRID)).sum()
+    with pytest.raises(InputError, match="no region 6"):
+        refine(phantom_prior, scan, spoilt, 5)
+
+
+def test_a_segment_on_another_grid_is_refined_on_that_grid(phantom_prior, scan, truth, spoilt):
+    turned = Grid.around(GRID.corners, 1.5).moved(compose(rotation(np.array([0.2, 0.3, 0])), np.zeros(3)))
+    refined = refine(phantom_prior, scan, Segment.from_mask(ORGAN, Volume(spoilt.on(turned), turned)))
+    assert turned.cropped(turned.box_around(refined.mask.grid.corners)).matches(refined.mask.grid)
+    assert agreement(refined, truth, GRID).mean_distance < 0.6 * agreement(spoilt, truth, GRID).mean_distance
+
+
+def test_a_stray_island_is_found_and_removed(phantom_prior, scan, truth):
+    island = np.linalg.norm(GRID.points() - [34, -32, -26], axis=-1) < 6
+    drawn = Segment.from_mask(ORGAN, Volume(truth.on(GRID) | island, GRID))
+    assert inspect(phantom_prior, scan, drawn).regions[0].position == pytest.approx([34, -32, -26], abs=7)
+    assert not refine(phantom_prior, scan, drawn).on(GRID)[island].any()
+
+
+@pytest.mark.parametrize(
+    ("values", "reason"),
+    [
+        (np.zeros(GRID.shape), "blank"),
+        (np.random.default_rng(0).normal(0, 100, GRID.shape), "only noise"),
+        (phantom(9, ct=False).scan.array, "not CT"),
+    ],
+)
+def test_a_scan_of_another_kind_is_refused_with_the_reason(phantom_prior, truth, values, reason):
+    for action in (inspect, refine):
+        with pytest.raises(NotFoundError, match=reason):
+            action(phantom_prior, Volume(values, GRID), truth)
+
+
+def test_ct_is_refused_by_an_mr_prior(mr_prior, scan, truth):
+    with pytest.raises(NotFoundError, match="the scan is CT, and the prior was not"):
+        inspect(mr_prior, scan, truth)
+
+
+def test_a_segment_off_its_scan_is_refused(phantom_prior, scan, truth):
+    with pytest.raises(InputError, match="'organ' has no boundary inside its scan"):
+        inspect(phantom_prior, scan.moved(compose(np.eye(3), np.full(3, 500.0))), truth)
+
+
+def test_the_structure_is_found_by_name_and_else_by_value(phantom_prior, truth, spoilt):
+    def chosen(*named):
+        segments = [replace(segment, label=Label(name, value, ORGAN.color)) for segment, name, value in named]
+        return replace(phantom_prior.protocol, names=("organ",)).structure_in(Segmentation(tuple(segments), GRID)).mask
+
+    assert chosen((truth, "other", 3), (spoilt, "Organ", 1)) is spoilt.mask
+    assert chosen((truth, "3", 3), (spoilt, "1", 1)) is truth.mask
+    assert chosen((spoilt, "255", 255)) is spoilt.mask
+    with pytest.raises(InputError, match="no segment 'organ'"):
+        chosen((truth, "kidney", 3))

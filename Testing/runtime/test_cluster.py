@@ -1,0 +1,80 @@
+"""A real Dask scheduler with two worker processes, on loopback."""
+
+import io
+import os
+import signal
+import socket
+
+import pytest
+
+from appearance_models.cohort.finding import find_scans
+from appearance_models.prior.building import build_prior
+from appearance_models.prior.model import PRIOR_FORMAT
+from appearance_models.prior.settings import PriorSettings
+from appearance_models.runtime.batch import segment_all
+from appearance_models.runtime.executors import cluster_executor, local_executor
+from appearance_models.runtime.progress import finish
+from appearance_models.samples.torso import sample_case
+from appearance_models.segmentation.model import MODEL_FORMAT
+from appearance_models.segmentation.settings import TrainingSettings
+from appearance_models.segmentation.training import train
+
+distributed = pytest.importorskip("distributed", reason="needs Dask: install the extra 'cluster'")
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    with distributed.LocalCluster(
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
+    ) as started:
+        yield started
+
+
+@pytest.fixture(scope="module")
+def local():
+    with local_executor(2) as executor:
+        yield executor
+
+
+def test_training_and_prior_building_give_the_local_files(cluster, local):
+    def files(executor):
+        cases, file = [sample_case(index, 7.0) for index in range(3)], io.BytesIO()
+        MODEL_FORMAT.write(
+            finish(train(cases, ["left kidney"], TrainingSettings(control_points=60, effort=0.01), executor)), file
+        )
+        PRIOR_FORMAT.write(finish(build_prior(cases[:2], ["liver"], PriorSettings(vertices=300), executor)), file)
+        return file.getvalue()
+
+    with cluster_executor(cluster.scheduler_address) as executor:
+        assert files(executor) == files(local)
+
+
+def test_a_batch_survives_a_killed_worker_and_gives_the_local_files(
+    cluster, local, small_model, small_cohort, tmp_path
+):
+    def kill_one(progress):
+        if progress.done == 1:
+            os.kill(cluster.workers[0].pid, getattr(signal, "SIGKILL", signal.SIGTERM))
+
+    scans, victim = find_scans(small_cohort), cluster.workers[0].pid
+    with cluster_executor(cluster.scheduler_address) as executor:
+        remote = finish(segment_all(small_model, scans, tmp_path / "remote", executor=executor), kill_one)
+    assert remote == finish(segment_all(small_model, scans, tmp_path / "local", executor=local))
+    assert all(each.files for each in remote) and cluster.workers[0].pid != victim
+
+
+def test_a_workers_refusal_reaches_the_user(command, cluster, tmp_path):
+    for folder in ("images", "labels"):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "a.nrrd").touch()
+    outcome = command("train", tmp_path, "-o", tmp_path / "a.aam", "--scheduler", cluster.scheduler_address, "--json")
+    assert outcome.status == 2 and "a.nrrd: is truncated" in outcome.data["error"]
+
+
+def test_an_address_where_nothing_answers_is_named(command, small_cohort, tmp_path, monkeypatch):
+    monkeypatch.setattr(parallel, "_CONNECTION_SECONDS", 0.3)
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{reserved.getsockname()[1]}"
+        outcome = command("train", small_cohort, "-o", tmp_path / "a.aam", "--scheduler", address)
+    assert outcome.status == 2 and f"{address}: no Dask scheduler answers" in outcome.err

@@ -1,0 +1,136 @@
+import itertools
+
+import numpy as np
+import pytest
+
+from appearance_models.errors import NotFoundError
+from appearance_models.imaging.affine import compose, rotation
+from appearance_models.imaging.grid import Grid
+from appearance_models.imaging.metrics import dice
+from appearance_models.imaging.volume import Volume
+from appearance_models.runtime.progress import finish
+from appearance_models.segmentation.location import relocate
+from appearance_models.segmentation.segmenting import find, segment
+from appearance_models.segmentation.settings import STAGES, SegmentSettings
+
+
+@pytest.fixture(scope="module")
+def clean_result(small_model, unseen_case):
+    return finish(segment(small_model, unseen_case.scan))
+
+
+def overlaps(result, segmentation, motion=None):
+    """Dice per structure, for a result on a scan whose header was moved by `motion`."""
+    grid = segmentation.grid
+    moved = grid if motion is None else grid.moved(motion)
+    return np.array(
+        [dice(each.on(moved), segmentation.find(each.label.name).on(grid)) for each in result.segmentation.segments]
+    )
+
+
+def test_an_unseen_scan_is_segmented_on_its_own_grid_without_overlap(clean_result, unseen_case):
+    assert overlaps(clean_result, unseen_case.segmentation).min() > 0.95
+    assert clean_result.segmentation.grid.matches(unseen_case.scan.grid)
+    assert sum(each.on(unseen_case.scan.grid).astype(int) for each in clean_result.segmentation.segments).max() == 1
+    assert clean_result.confidence > 0.8
+    assert not clean_result.doubtful
+
+
+def test_probabilities_are_finite_and_match_the_segments(clean_result):
+    for probability, found in zip(clean_result.probabilities, clean_result.segmentation.segments, strict=True):
+        assert 0 <= probability.array.min() <= probability.array.max() <= 1
+        assert dice(probability.array > 0.5, found.on(probability.grid)) > 0.99
+
+
+def test_the_later_stages_improve_on_the_earlier(small_model, unseen_case):
+    results = [finish(segment(small_model, unseen_case.scan, SegmentSettings(stage=stage))) for stage in STAGES]
+    start, overall, structures, labels = (overlaps(each, unseen_case.segmentation).mean() for each in results)
+    assert 0.75 < min(start, overall) <= max(start, overall) < structures < labels
+
+
+def test_every_step_of_the_search_lowers_its_cost(clean_result):
+    steps = [
+        pair for pair in itertools.pairwise(clean_result.fitting.iterations) if pair[0].resolution == pair[1].resolution
+    ]
+    assert len(steps) > 3
+    assert all(after.cost < before.cost for before, after in steps)
+
+
+TWINS = {
+    "flipped": lambda scan: scan.cropped((slice(None, None, -1), slice(None), slice(None, None, -1))),
+    "permuted": lambda scan: scan.reoriented(np.eye(3)[:, [1, 2, 0]]),
+    "scaled and offset": lambda scan: Volume(scan.array * np.float32(0.013) + 500, scan.grid),
+    "padded": lambda scan: scan.padded(np.array([9, 0, 14])),
+}
+
+
+@pytest.mark.parametrize("twin", TWINS)
+def test_how_a_scan_is_stored_does_not_matter(twin, small_model, unseen_case, clean_result):
+    result = finish(segment(small_model, TWINS[twin](unseen_case.scan)))
+    assert overlaps(result, clean_result.segmentation).min() > 0.995
+
+
+@pytest.mark.parametrize("degrees", [20, 40, 90, 180])
+def test_a_rigid_motion_of_the_header_moves_the_result_with_it(degrees, small_model, unseen_case, clean_result):
+    random = np.random.default_rng(degrees)
+    axis = random.normal(size=3)
+    motion = compose(rotation(np.radians(degrees) * axis / np.linalg.norm(axis)), random.uniform(-300, 300, 3))
+    result = finish(segment(small_model, unseen_case.scan.moved(motion)))
+    assert overlaps(result, clean_result.segmentation, motion).min() > 0.98
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_tilted_scaled_noisy_scan_with_other_voxels_is_segmented(seed, small_model, unseen_case):
+    random = np.random.default_rng(seed)
+    axis = random.normal(size=3)
+    motion = compose(random.uniform(0.85, 1.15) * rotation(np.radians(30) * axis / np.linalg.norm(axis)), np.zeros(3))
+    moved = unseen_case.scan.moved(motion)
+    scan = moved.resampled(Grid.around(moved.grid.corners, np.array([3.0, 3.0, 5.0])), outside=-1000)
+    result = finish(segment(small_model, Volume(scan.array + random.normal(0, 10, scan.grid.shape), scan.grid)))
+    assert overlaps(result, unseen_case.segmentation, motion).min() > 0.9
+
+
+def test_a_crop_that_removes_a_quarter_of_the_parts_is_still_found(small_model, unseen_case, clean_result):
+    scan, points = unseen_case.scan, clean_result.fitting.location.match.points
+    cut = int(np.nanpercentile(scan.grid.to_index(points)[:, 0], 72))
+    cropped = scan.cropped((slice(cut), slice(None), slice(None)))
+    result = finish(segment(small_model, cropped))
+    assert not result.fitting.location.match.seen.all()
+    for found in result.segmentation.segments:
+        assert dice(found.on(cropped.grid), unseen_case.segmentation.find(found.label.name).on(cropped.grid)) > 0.93
+
+
+ABSENT = {
+    "blank": lambda array, random: np.zeros_like(array),
+    "noise": lambda array, random: random.normal(size=array.shape),
+    "another contrast": lambda array, random: -abs(array + 100.0),
+}
+
+
+@pytest.mark.parametrize("kind", ABSENT)
+def test_a_scan_without_the_structures_is_not_found(kind, small_model, unseen_case):
+    scan = Volume(ABSENT[kind](unseen_case.scan.array, np.random.default_rng(0)), unseen_case.scan.grid)
+    with pytest.raises(NotFoundError, match="Check that"):
+        finish(segment(small_model, scan))
+
+
+def test_a_structure_that_was_removed_is_doubtful(small_model, unseen_case):
+    scan, kidney = unseen_case.scan, unseen_case.segmentation.find("left kidney")
+    hole = Volume(kidney.occupancy(scan.grid), scan.grid).smoothed(5).array > 0.1
+    result = finish(segment(small_model, Volume(np.where(hole, np.float32(-90), scan.array), scan.grid)))
+    assert result.doubtful == ["left kidney"]
+
+
+def test_the_model_follows_a_pinned_part(small_model, unseen_case):
+    location, shape = find(small_model, unseen_case.scan), small_model.deformable.overall.shape
+    part = int(location.match.seen.argmax())
+    place = location.match.points[part] + [20, 0, 0]
+    pinned = relocate(small_model, location, "parts", {part: place})
+    before, after = (shape.warp(each.instance)(small_model.parts.points[part]) for each in (location, pinned))
+    assert np.linalg.norm(after - place) < 0.5 * np.linalg.norm(before - place)
+
+
+def test_the_mean_start_ignores_the_parts(small_model, unseen_case):
+    instance = relocate(small_model, find(small_model, unseen_case.scan), "mean", {}).instance
+    assert not instance.shape.any()
+    np.testing.assert_allclose(instance.pose[:3, :3], np.eye(3), atol=1e-6)

@@ -1,0 +1,117 @@
+import io
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from appearance_models.cohort.case import LoadedCase
+from appearance_models.errors import InputError
+from appearance_models.imaging.affine import compose
+from appearance_models.imaging.metrics import dice
+from appearance_models.imaging.segmentation import Segment
+from appearance_models.runtime.progress import finish
+from appearance_models.samples.torso import sample_case
+from appearance_models.segmentation.model import MODEL_FORMAT
+from appearance_models.segmentation.segmenting import segment
+from appearance_models.segmentation.settings import SegmentSettings, TrainingSettings
+from appearance_models.segmentation.training import train
+
+BRIEF = TrainingSettings(control_points=80, effort=0.01)
+
+
+@pytest.fixture(scope="module")
+def coarse_cases():
+    return [LoadedCase(f"case {index}", *sample_case(index, spacing=7.0).load()) for index in range(7)]
+
+
+@pytest.fixture(scope="module")
+def kidney_model(coarse_cases):
+    return finish(train(coarse_cases[:4], ["Left Kidney"], BRIEF))
+
+
+def bytes_of(model):
+    file = io.BytesIO()
+    MODEL_FORMAT.write(model, file)
+    return file.getvalue()
+
+
+def kidney_dice(model, case, motion, settings=None):
+    (found,) = finish(segment(model, case.scan.moved(motion), settings)).segmentation.segments
+    return dice(found.on(case.scan.grid.moved(motion)), case.segmentation.find("left kidney").on(case.scan.grid))
+
+
+def test_save_and_load_are_exact(small_model, small_model_file, unseen_case):
+    loaded = MODEL_FORMAT.load(small_model_file)
+    assert bytes_of(loaded) == small_model_file.read_bytes()
+    first, second = (finish(segment(model, unseen_case.scan)) for model in (small_model, loaded))
+    np.testing.assert_array_equal(first.segmentation.label_map().array, second.segmentation.label_map().array)
+
+
+def test_the_order_of_the_cases_does_not_matter(kidney_model, coarse_cases):
+    assert bytes_of(finish(train(coarse_cases[3::-1], ["left kidney"], BRIEF))) == bytes_of(kidney_model)
+
+
+def test_an_interrupted_run_resumes_unless_its_cases_changed(kidney_model, coarse_cases, tmp_path):
+    for progress in train(coarse_cases[:4], ["left kidney"], BRIEF, checkpoint_folder=tmp_path):
+        if progress.stage.startswith("Rehearsing"):
+            break
+    stages = []
+    resumed = finish(train(coarse_cases[:4], ["left kidney"], BRIEF, checkpoint_folder=tmp_path), stages.append)
+    assert not [each for each in stages if each.stage.startswith(("Registering", "Trying"))]
+    assert bytes_of(resumed) == bytes_of(kidney_model)
+
+    changed = [*coarse_cases[:3], replace(coarse_cases[4], name="case 3")]
+    assert any(each.stage.startswith("Registering") for each in train(changed, ["left kidney"], BRIEF, None, tmp_path))
+
+
+def test_a_mouse_is_learnt_like_a_person(kidney_model, coarse_cases):
+    shrink = compose(np.eye(3) / 140, np.zeros(3))
+
+    def mouse(case):
+        segments = tuple(Segment(each.label, each.mask.moved(shrink)) for each in case.segmentation.segments)
+        segmentation = replace(case.segmentation, segments=segments, grid=case.scan.grid.moved(shrink))
+        return LoadedCase(case.name, case.scan.moved(shrink), segmentation)
+
+    model = finish(train([mouse(case) for case in coarse_cases[:4]], ["left kidney"], BRIEF))
+    person = kidney_dice(kidney_model, coarse_cases[6], np.eye(4))
+    assert kidney_dice(model, coarse_cases[6], shrink) == pytest.approx(person, abs=0.02)
+    assert person > 0.9
+
+
+def test_a_whole_image_model_starts_from_its_mean(coarse_cases):
+    model = finish(train(coarse_cases[:4], ["left kidney"], replace(BRIEF, region="image")))
+    assert np.ptp(model.deformable.overall.shape.points, axis=0).min() > 110
+    assert kidney_dice(model, coarse_cases[6], np.eye(4), SegmentSettings(start="mean")) > 0.85
+
+
+def test_cases_with_a_missing_or_misplaced_segment_are_named(coarse_cases):
+    def changed(case, segments):
+        return replace(case, segmentation=replace(case.segmentation, segments=segments))
+
+    kidney = coarse_cases[1].segmentation.find("left kidney")
+    liver = Segment(kidney.label, coarse_cases[1].segmentation.find("liver").mask)
+    cases = [changed(coarse_cases[0], ()), changed(coarse_cases[1], (liver,)), *coarse_cases[2:]]
+    report = finish(train(cases, ["left kidney"], BRIEF)).report
+    assert report.case_count == 6
+    assert [warning.split(":")[0] for warning in report.warnings] == ["case 0", "case 1"]
+    assert "correspondence looks wrong" in report.warnings[1]
+
+
+def test_too_few_cases_are_refused(coarse_cases):
+    with pytest.raises(InputError, match="3 labelled cases or more, and has 2"):
+        finish(train(coarse_cases[:2]))
+
+
+def test_the_report_describes_the_shape_model(small_model):
+    report = small_model.report
+    assert not report.warnings
+    assert (np.diff(report.compactness) >= 0).all()
+    assert 0.5 < report.compactness[-1] <= 1
+    assert (np.diff(report.generalisation) <= 0).all()
+
+
+def test_an_appearance_mode_changes_shape_and_texture(small_model):
+    (mean, mean_image), (other, image) = (small_model.synthesise(np.zeros(1), np.array([size])) for size in (0.0, 2.0))
+    assert not mean.shape.any()
+    assert abs(other.shape).max() > 0.5
+    assert abs(image.array - mean_image.array).max() > 0.2
