@@ -110,7 +110,7 @@ def test_a_damaged_foreign_or_newer_file_is_refused_by_name(data, cause):
 
 
 def test_a_file_past_the_size_limit_is_refused(monkeypatch):
-    monkeypatch.setattr(storage, "MAX_BYTES", 100)
+    monkeypatch.setattr(archive, "MAX_BYTES", 100)
     with pytest.raises(InputError, match="limit"):
         from_bytes(to_bytes(THING))
 

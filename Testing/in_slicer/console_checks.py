@@ -19,7 +19,7 @@ PAGE = Path(__file__).parents[2] / "docs" / "python.md"
 class Console(PanelTest):
     def test_the_console_example_runs_on_the_demos_scene(self):
         brief = TrainingSettings(control_points=80, effort=0.01)
-        with mock.patch.multiple(job, SPACING=6.0, _TRAINING_COUNT=3, _BRIEF=brief):
+        with mock.patch.multiple(demo, SPACING=6.0, _TRAINING_COUNT=3, _BRIEF=brief):
             write_scene(finish(demo.demonstrate(self.folder / "demo")), self.folder / "demo" / demo.SCENE)
         slicer.util.loadScene(str(self.folder / "demo" / demo.SCENE))
         self.settle()

@@ -72,7 +72,7 @@ def test_a_workers_refusal_reaches_the_user(command, cluster, tmp_path):
 
 
 def test_an_address_where_nothing_answers_is_named(command, small_cohort, tmp_path, monkeypatch):
-    monkeypatch.setattr(parallel, "_CONNECTION_SECONDS", 0.3)
+    monkeypatch.setattr(executors, "_CONNECTION_SECONDS", 0.3)
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{reserved.getsockname()[1]}"

@@ -84,6 +84,13 @@ class Volume:
         return Volume(array[box], Grid(array.shape[:3], self.grid.affine[:, [*order, 3]]).cropped(box))
 
 
+@dataclass(frozen=True, eq=False)
+class Scan(Volume):
+    """A volume with the modality that its source declares, as a DICOM code such as ``CT`` or ``MR``, or else ``""``."""
+
+    modality: str = ""
+
+
 def bounding_box(mask: np.ndarray) -> Box:
     """The smallest box that holds every true voxel; empty if there is none."""
     plane = np.asarray(mask.any(axis=0))
