@@ -82,10 +82,12 @@ class AppearanceModelsFileReader:
 
     def load(self, properties: dict[str, Any]) -> bool:
         from appearance_models.errors import InputError
-        from appearance_models.scene.model_files import open_model
+        from appearance_models.scene.priors.choice import Priors
+        from appearance_models.scene.segmenting.models import Models
 
+        path = Path(properties["fileName"])
         try:
-            node = open_model(slicer.mrmlScene, Path(properties["fileName"]))
+            node = (Priors if path.suffix.lower() == Priors.suffix else Models)(slicer.mrmlScene).open(path)
         except InputError as error:
             self.parent.userMessages().AddMessage(vtkCommand.ErrorEvent, str(error))
             return False

@@ -2,8 +2,10 @@ set(MODULE_NAME AppearanceModels)
 
 set(MODULE_PYTHON_SCRIPTS
   AppearanceModels.py
+  AppearanceModelsLib/CasesSection.py
   AppearanceModelsLib/Feedback.py
   AppearanceModelsLib/JobProcess.py
+  AppearanceModelsLib/ModelSection.py
   AppearanceModelsLib/PanelTest.py
   AppearanceModelsLib/Section.py
   AppearanceModelsLib/SettingsForm.py
@@ -31,12 +33,20 @@ set(MODULE_PYTHON_SCRIPTS
   appearance_models/cohort/lists.py
   appearance_models/cohort/modality.py
   appearance_models/cohort/objects.py
+  appearance_models/cohort/structures.py
   appearance_models/errors.py
   appearance_models/formats/__init__.py
+  appearance_models/formats/aam.py
   appearance_models/formats/archive.py
+  appearance_models/formats/mpam.py
+  appearance_models/formats/scene.py
+  appearance_models/formats/schema.py
+  appearance_models/formats/shared.py
+  appearance_models/formats/upgrades.py
   appearance_models/imaging/__init__.py
   appearance_models/imaging/affine.py
   appearance_models/imaging/cleaning.py
+  appearance_models/imaging/content.py
   appearance_models/imaging/distance.py
   appearance_models/imaging/grid.py
   appearance_models/imaging/limits.py
@@ -56,6 +66,7 @@ set(MODULE_PYTHON_SCRIPTS
   appearance_models/inspection/features.py
   appearance_models/inspection/inspecting.py
   appearance_models/inspection/likelihood.py
+  appearance_models/inspection/prior.py
   appearance_models/inspection/regions.py
   appearance_models/inspection/repair.py
   appearance_models/inspection/simulated_errors.py
@@ -87,7 +98,6 @@ set(MODULE_PYTHON_SCRIPTS
   appearance_models/prior/clustering.py
   appearance_models/prior/fusion.py
   appearance_models/prior/fuzzy.py
-  appearance_models/prior/intensity.py
   appearance_models/prior/mixture.py
   appearance_models/prior/model.py
   appearance_models/prior/order.py
@@ -98,9 +108,9 @@ set(MODULE_PYTHON_SCRIPTS
   appearance_models/prior/settings.py
   appearance_models/prior/smoothing.py
   appearance_models/prior/subject.py
-  appearance_models/prior/survey.py
   appearance_models/registration/__init__.py
   appearance_models/registration/alignment.py
+  appearance_models/registration/closest_points.py
   appearance_models/registration/groupwise.py
   appearance_models/registration/images.py
   appearance_models/registration/summaries.py
@@ -112,6 +122,7 @@ set(MODULE_PYTHON_SCRIPTS
   appearance_models/runtime/__init__.py
   appearance_models/runtime/batch.py
   appearance_models/runtime/checkpoints.py
+  appearance_models/runtime/digests.py
   appearance_models/runtime/executors.py
   appearance_models/runtime/progress.py
   appearance_models/runtime/worker.py
@@ -122,11 +133,11 @@ set(MODULE_PYTHON_SCRIPTS
   appearance_models/samples/painting.py
   appearance_models/samples/torso.py
   appearance_models/scene/__init__.py
+  appearance_models/scene/cache.py
+  appearance_models/scene/case_list.py
   appearance_models/scene/colouring.py
   appearance_models/scene/frames.py
   appearance_models/scene/inputs.py
-  appearance_models/scene/model_files.py
-  appearance_models/scene/open_case.py
   appearance_models/scene/outputs.py
   appearance_models/scene/pairing.py
   appearance_models/scene/plots.py
@@ -165,12 +176,15 @@ set(MODULE_PYTHON_SCRIPTS
   appearance_models/segmentation/settings.py
   appearance_models/segmentation/training.py
   appearance_models/settings.py
+  appearance_models/tuned.py
   )
 
 set(MODULE_PYTHON_RESOURCES
   Resources/Icons/AppearanceModelsLeak.png
   Resources/Icons/AppearanceModelsTraining.png
   Resources/Icons/AppearanceModelsUnseen.png
+  Resources/UI/AppearanceModelsCases.ui
+  Resources/UI/AppearanceModelsModel.ui
   Resources/UI/AppearanceModelsSubjects.ui
   )
 

@@ -4,8 +4,8 @@ set(MODULE_PYTHON_SCRIPTS
   MultimodalAppearance.py
   MultimodalAppearanceLib/BuildSection.py
   MultimodalAppearanceLib/InspectSection.py
+  MultimodalAppearanceLib/Logic.py
   MultimodalAppearanceLib/Panel.py
-  MultimodalAppearanceLib/PriorSection.py
   MultimodalAppearanceLib/TriageSection.py
   MultimodalAppearanceLib/TuneSection.py
   MultimodalAppearanceLib/WorkflowTest.py
@@ -17,8 +17,6 @@ set(MODULE_PYTHON_RESOURCES
   Resources/Icons/MultimodalAppearance.png
   Resources/UI/MultimodalAppearanceBuild.ui
   Resources/UI/MultimodalAppearanceInspect.ui
-  Resources/UI/MultimodalAppearancePrior.ui
-  Resources/UI/MultimodalAppearanceTriage.ui
   Resources/UI/MultimodalAppearanceTune.ui
   )
 

@@ -41,10 +41,12 @@ class MultimodalAppearance(ScriptedLoadableModule):
 
 class MultimodalAppearanceWidget(ScriptedLoadableModuleWidget):
     def setup(self) -> None:
+        from MultimodalAppearanceLib.Logic import MultimodalAppearanceLogic
         from MultimodalAppearanceLib.Panel import Panel
 
         super().setup()
-        self.panel = Panel(slicer.mrmlScene, Path(__file__).parent / "Resources")
+        self.logic = MultimodalAppearanceLogic()
+        self.panel = Panel(self.logic, Path(__file__).parent / "Resources")
         for section in self.panel.sections:
             self.layout.addWidget(section.widget)
         self.layout.addStretch(1)

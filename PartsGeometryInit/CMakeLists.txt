@@ -4,7 +4,7 @@ set(MODULE_PYTHON_SCRIPTS
   PartsGeometryInit.py
   PartsGeometryInitLib/BatchSection.py
   PartsGeometryInitLib/ExploreSection.py
-  PartsGeometryInitLib/ModelSection.py
+  PartsGeometryInitLib/Logic.py
   PartsGeometryInitLib/Panel.py
   PartsGeometryInitLib/ScanSection.py
   PartsGeometryInitLib/SegmentSection.py
@@ -17,9 +17,7 @@ set(MODULE_PYTHON_SCRIPTS
 
 set(MODULE_PYTHON_RESOURCES
   Resources/Icons/PartsGeometryInit.png
-  Resources/UI/PartsGeometryInitBatch.ui
   Resources/UI/PartsGeometryInitExplore.ui
-  Resources/UI/PartsGeometryInitModel.ui
   Resources/UI/PartsGeometryInitSegment.ui
   Resources/UI/PartsGeometryInitSteps.ui
   Resources/UI/PartsGeometryInitTrain.ui

@@ -7,7 +7,6 @@ import unittest
 from pathlib import Path
 from typing import Any
 
-import slicer
 from slicer.i18n import tr as _
 from slicer.i18n import translate
 from slicer.ScriptedLoadableModule import (
@@ -39,10 +38,12 @@ class PartsGeometryInit(ScriptedLoadableModule):
 
 class PartsGeometryInitWidget(ScriptedLoadableModuleWidget):
     def setup(self) -> None:
+        from PartsGeometryInitLib.Logic import PartsGeometryInitLogic
         from PartsGeometryInitLib.Panel import Panel
 
         super().setup()
-        self.panel = Panel(slicer.mrmlScene, Path(__file__).parent / "Resources")
+        self.logic = PartsGeometryInitLogic()
+        self.panel = Panel(self.logic, Path(__file__).parent / "Resources")
         for section in self.panel.sections:
             self.layout.addWidget(section.widget)
         self.layout.addStretch(1)

@@ -11,10 +11,10 @@ from hypothesis import HealthCheck, settings
 
 from appearance_models.cli.main import main
 from appearance_models.cohort.case import LoadedCase
+from appearance_models.formats.aam import MODEL_FORMAT
 from appearance_models.runtime.progress import finish
 from appearance_models.samples.files import write_cohort
 from appearance_models.samples.torso import sample_case
-from appearance_models.segmentation.model import MODEL_FORMAT
 from appearance_models.segmentation.settings import TrainingSettings
 from appearance_models.segmentation.training import train
 from prior.phantoms import phantom, quick_prior

@@ -11,6 +11,7 @@ COMMAND_LINE = (
     "appearance_models/cli/",
     "appearance_models/samples/demo",
     "appearance_models/scene/demo",
+    "appearance_models/scene/headless",
 )
 
 

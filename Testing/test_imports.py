@@ -13,23 +13,27 @@ from appearance_models.cli.main import COMMANDS
 
 PACKAGE = Path(appearance_models.__file__).parent
 MODULES = sorted(PACKAGE.rglob("*.py"))
-LOGIC = {"imaging", "samples", "parts", "prior", "aam"}
-MAY_IMPORT = {
-    "imaging": set(),
-    "samples": {"imaging"},
-    "parts": {"imaging"},
-    "prior": {"imaging"},
-    "aam": {"imaging", "parts", "prior"},
-    "api": LOGIC,
-    "scene": LOGIC | {"api"},
-    "demo": LOGIC,
-    "cli": LOGIC | {"demo"},
-    "__init__": LOGIC | {"api"},
-    "__main__": {"cli"},
-}
-FOUNDATIONS = {path.stem for path in PACKAGE.glob("*.py")} - set(MAY_IMPORT)
-SHIPPED = {"numpy", "scipy", "vtkmodules", "SimpleITK", *sys.stdlib_module_names}
-EXTRAS = {"scene": {"slicer", "vtk"}, "cli": {"tqdm"}, "parallel": {"distributed"}}
+LAYERS = [  # A layer may import those above it, but none on its own row.
+    {"errors", "tuned"},
+    {"settings", "imaging"},
+    {"io"},
+    {"runtime"},
+    {"cohort", "learning", "parallel"},
+    {"registration"},
+    {"parts", "prior"},
+    {"aam"},
+    {"segmentation"},
+    {"inspection"},
+    {"formats", "reports"},
+    {"samples"},
+    {"scene", "api"},
+    {"cli", "__init__"},
+    {"__main__"},
+]
+MAY_IMPORT = {name: set().union(*LAYERS[:row]) for row, names in enumerate(LAYERS) for name in names}
+MAY_IMPORT["aam"] -= {"prior"}
+SHIPPED = {"numpy", "scipy", "vtkmodules", "SimpleITK", "pydicom", *sys.stdlib_module_names}
+EXTRAS = {"scene": {"slicer", "vtk"}, "cli": {"tqdm"}, "runtime": {"distributed"}}
 
 
 def imported_names(path):
@@ -48,12 +52,18 @@ def test_imports_point_one_way():
         layer = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
         for top, *inner in imported_names(path):
             if top == PACKAGE.name:
-                allowed = inner[0] in MAY_IMPORT.get(layer, set()) | FOUNDATIONS | {layer, "__version__"}
+                allowed = inner[0] in MAY_IMPORT[layer] | {layer, "__version__"}
             else:
                 allowed = top in SHIPPED | EXTRAS.get(layer, set())
             if not allowed:
                 wrong.append(f"{path.relative_to(PACKAGE)} imports {'.'.join([top, *inner])}")
     assert not wrong
+
+
+def test_no_class_name_means_two_things():
+    trees = [ast.parse(path.read_text(encoding="utf-8")) for path in MODULES]
+    names = [node.name.lstrip("_") for tree in trees for node in tree.body if isinstance(node, ast.ClassDef)]
+    assert not {name for name in names if names.count(name) > 1}
 
 
 @pytest.mark.parametrize("names", [[], list(COMMANDS)], ids=["overview", "commands"])

@@ -21,7 +21,7 @@ class JobProcess:
         onProgress: Callable[[Progress], None],
         onEnd: Callable[["JobProcess"], None],
     ) -> None:
-        self.job = worker.Job(task)
+        self.job = worker.WorkerJob(task)
         self.errors = ""
         self._onProgress, self._onEnd = onProgress, onEnd
         self._cancelled = False

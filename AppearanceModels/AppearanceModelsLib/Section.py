@@ -18,7 +18,6 @@ from appearance_models.errors import InputError, NotFoundError
 from appearance_models.runtime.progress import Progress, Steps
 from appearance_models.runtime.worker import WorkerError
 from appearance_models.scene.state import State
-from appearance_models.scene.stored import KIND, Stored
 
 from .bindings import accessOf, connect
 from .Feedback import Feedback
@@ -26,6 +25,7 @@ from .JobProcess import JobProcess
 
 T = TypeVar("T")
 
+RESOURCES = Path(__file__).parents[1] / "Resources"
 _BEFORE_WIDGETS = 100.0
 
 
@@ -122,12 +122,6 @@ class Section(VTKObservationMixin):
 
     def afterRefresh(self, show: Callable[[], None]) -> None:
         self._bound.append(show)
-
-    def offerStored(self, selector: slicer.qMRMLNodeComboBox, stored: Stored[Any]) -> None:
-        """Make a node selector list the models of one kind."""
-        selector.nodeTypes = ["vtkMRMLTextNode"]
-        selector.addAttribute("vtkMRMLTextNode", KIND, stored.format.name)
-        selector.setNodeTypeLabel(_("model"), "vtkMRMLTextNode")
 
     def require(self, button: qt.QWidget, *needs: tuple[object, str]) -> str:
         """Enable a button if each need holds. Otherwise its tooltip says what is missing, and that is returned."""

@@ -60,7 +60,9 @@ def _widget(declaration: Declaration, choiceTexts: Mapping[str, str]) -> qt.QWid
         return qt.QCheckBox()
     if declaration.choices:
         box = qt.QComboBox()
-        setChoices(box, [(choiceTexts.get(choice, choice.capitalize()), choice) for choice in declaration.choices])
+        setChoices(
+            box, [(choiceTexts.get(choice, choice[0].upper() + choice[1:]), choice) for choice in declaration.choices]
+        )
         return box
     low, high = declaration.limits or (0, 2**31 - 1)
     spinner, least = (qt.QSpinBox(), 1.0) if declaration.kind is int else (qt.QDoubleSpinBox(), 0.01)

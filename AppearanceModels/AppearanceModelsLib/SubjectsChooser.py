@@ -1,7 +1,5 @@
 """The choice of labelled scans, from the scene or from a folder, and of the structures in them."""
 
-from pathlib import Path
-
 import qt
 import slicer
 from slicer.i18n import tr as _
@@ -11,9 +9,8 @@ from appearance_models.scene.pairing import choose_scan, scan_nodes
 from appearance_models.scene.subjects import Row, Subjects
 
 from .bindings import fitTable, setChoices, silenced
-from .Section import Section
+from .Section import RESOURCES, Section
 
-_RESOURCES = Path(__file__).parents[1] / "Resources"
 SEGMENT_EVENTS = (
     slicer.vtkSegmentation.SegmentAdded,
     slicer.vtkSegmentation.SegmentRemoved,
@@ -27,7 +24,7 @@ class SubjectsChooser:
     uiFile = "AppearanceModelsSubjects.ui"
 
     def __init__(self, section: Section, container: qt.QWidget, subjects: Subjects) -> None:
-        widget = slicer.util.loadUI(str(_RESOURCES / "UI" / self.uiFile))
+        widget = slicer.util.loadUI(str(RESOURCES / "UI" / self.uiFile))
         layout = qt.QVBoxLayout(container)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.addWidget(widget)

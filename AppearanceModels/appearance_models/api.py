@@ -16,23 +16,27 @@ from vtkmodules.vtkCommonCore import vtkPoints
 from vtkmodules.vtkCommonDataModel import vtkCellArray, vtkPolyData
 
 from .cohort.objects import Cohort, Image, Labels, cases_from, scan_from, segmentation_from
+from .cohort.structures import structure_in
+from .formats.aam import MODEL_FORMAT
+from .formats.mpam import PRIOR_FORMAT
 from .imaging.segmentation import Segmentation
 from .imaging.sitk_images import to_image
 from .inspection import inspecting, repair
+from .inspection import prior as priors
+from .inspection.prior import Prior
 from .inspection.regions import Region
 from .io.seg_nrrd import encode_segments
 from .io.surface_writing import with_maps
 from .io.writing import write_segmentation
-from .prior import building
-from .prior.model import PRIOR_FORMAT, Prior
 from .prior.profiles import Feature
 from .prior.settings import PriorSettings
 from .runtime.progress import Progress, finish
 from .samples.torso import SPACING, sample_case, with_leak
 from .segmentation import segmenting, training
 from .segmentation.export import Measurement, measurements
-from .segmentation.model import MODEL_FORMAT, AppearanceModel
+from .segmentation.model import AppearanceModel
 from .segmentation.settings import SegmentSettings, TrainingSettings
+from .settings import ScanSettings
 
 Reporter = Callable[[Progress], object]
 
@@ -104,11 +108,9 @@ def build_prior(
     executor: Executor | None = None,
     progress: Reporter | None = None,
 ) -> Prior:
-    """Learn the boundary of the union of `labels`, by default all. `feature` replaces the intensity profiles."""
+    """Learn the boundary of the union of `labels`, by default the usual ones. `feature` replaces the profiles."""
     cases = cases_from(cohort, names)
-    return finish(
-        building.build_prior(cases, _listed(labels), settings or PriorSettings(), executor, feature), progress
-    )
+    return finish(priors.build_prior(cases, _listed(labels), settings, executor, feature), progress)
 
 
 def mode_map(prior: Prior) -> vtkPolyData:
@@ -118,23 +120,32 @@ def mode_map(prior: Prior) -> vtkPolyData:
     return with_maps(prior.reference.to_polydata(), {"Mode": probabilities.argmax(axis=1)} | each)
 
 
-def inspect(prior: Prior, image: Image, segmentation: Labels, labels: str | Sequence[str] = ()) -> Inspected:
+def inspect(
+    prior: Prior, image: Image, segmentation: Labels, labels: str | Sequence[str] = (), *, modality: str = "auto"
+) -> Inspected:
     """Judge the union of `labels`, by default the prior's structure. Another kind of scan raises `NotFoundError`."""
     scan = scan_from(image)
-    found = inspecting.inspect(
-        prior, scan, prior.protocol.structure_in(segmentation_from(segmentation, scan.grid), _listed(labels))
-    )
+    drawn = structure_in(segmentation_from(segmentation, scan.grid), prior.protocol.members, _listed(labels))
+    found = inspecting.inspect(prior, scan, drawn, ScanSettings(modality=modality).modality)
     surface = with_maps(found.surface.to_polydata(), {"Suspicion": found.suspicion, "Distance": found.distance})
     return Inspected(found.score, found.regions, surface)
 
 
 def refine(
-    prior: Prior, image: Image, segmentation: Labels, labels: str | Sequence[str] = (), region: int | None = None
+    prior: Prior,
+    image: Image,
+    segmentation: Labels,
+    labels: str | Sequence[str] = (),
+    region: int | None = None,
+    *,
+    modality: str = "auto",
 ) -> sitk.Image:
     """A new label image on the scan's grid. `region` is an index into `inspect`'s regions; by default all moves."""
     scan = scan_from(image)
-    drawn = prior.protocol.structure_in(segmentation_from(segmentation, scan.grid), _listed(labels))
-    return encode_segments(Segmentation((repair.refine(prior, scan, drawn, region),), scan.grid))
+    drawn = structure_in(segmentation_from(segmentation, scan.grid), prior.protocol.members, _listed(labels))
+    return encode_segments(
+        Segmentation((repair.refine(prior, scan, drawn, region, ScanSettings(modality=modality).modality),), scan.grid)
+    )
 
 
 def load_model(path: str | os.PathLike[str]) -> AppearanceModel:

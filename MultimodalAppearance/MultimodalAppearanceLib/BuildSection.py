@@ -7,7 +7,7 @@ from pathlib import Path
 import slicer
 from slicer.i18n import tr as _
 
-from appearance_models.prior.model import Prior
+from appearance_models.inspection.prior import Prior
 from appearance_models.scene.priors.choice import PRIORS, Priors, PriorTask
 from appearance_models.scene.priors.plots import CRITERION_NAMES
 from AppearanceModelsLib.Section import Section
@@ -23,6 +23,7 @@ class BuildSection(Section):
         self.priors, self._onBuilt = priors, onBuilt
         self.subjects = SubjectsChooser(self, self.ui.subjects, priors.subjects)
         labels = {
+            "modality": _("Modality:"),
             "side": _("Profile side:"),
             "samples": _("Profile samples:"),
             "step": _("Sample step (mm):"),
@@ -68,7 +69,7 @@ class BuildSection(Section):
             self.subjects.need,
             (priors.chosen and hasSubjects and priors.newcomers(), _("The prior has all of these subjects already.")),
         )
-        present = priors.prior.settings if priors.chosen else None
+        present = priors.model.settings if priors.chosen else None
         self.require(
             self.ui.reclusterButton,
             self.idle,

@@ -9,11 +9,13 @@ from slicer.i18n import tr as _
 
 from appearance_models.imaging.segmentation import Segment
 from appearance_models.inspection.inspecting import Inspection
+from appearance_models.inspection.prior import Prior
 from appearance_models.scene.priors.review import Review
 from appearance_models.scene.state import OUTPUT, nodes_of
 from AppearanceModelsLib import views
 from AppearanceModelsLib.bindings import connect, setChoices, setRows
 from AppearanceModelsLib.Section import Section
+from AppearanceModelsLib.SettingsForm import SettingsForm
 from AppearanceModelsLib.SubjectsChooser import SEGMENT_EVENTS
 
 from .wording import regionRow, verdict
@@ -34,6 +36,7 @@ class InspectSection(Section):
         super().__init__(resources, review)
         self.review, self._onShow = review, onShow
         ui = self.ui
+        self.settings = SettingsForm(self, ui.settings, review, "settings", {"modality": _("Modality:")})
         setChoices(ui.mapBox, [(_("How suspect it is"), "suspicion"), (_("How far out or in it is"), "distance")])
         self.on(ui.outlineSelector, "currentNodeChanged(vtkMRMLNode*)", self._chooseOutline)
         self.on(ui.segmentBox, "currentIndexChanged(int)", self._chooseSegment)
@@ -94,8 +97,11 @@ class InspectSection(Section):
             self._showResult(inspection)
 
     def inspect(self) -> None:
-        review = self.review
-        self.run(review.inspecting(), self._keep, [review.outline, review.scan, review.priors.chosen])
+        review, prior = self.review, self.review.priors.model
+        if prior.networks:
+            self.run(review.inspecting(), self._keep, [review.outline, review.scan, review.priors.chosen])
+        else:
+            self.run(prior.trained, self._keepTrained, [review.outline, review.scan, review.priors.chosen])
 
     def takeOver(
         self, scan: slicer.vtkMRMLScalarVolumeNode, outline: slicer.vtkMRMLDisplayableNode, segmentId: str | None
@@ -188,6 +194,10 @@ class InspectSection(Section):
         isFirst = self.review.inspection is None
         self.review.keep(inspection)
         self.present(zoom=isFirst)
+
+    def _keepTrained(self, prior: Prior) -> None:
+        self.review.priors.stored.put(self.review.priors.chosen, prior)
+        self.inspect()
 
     def _refine(self, region: int | None) -> None:
         review = self.review

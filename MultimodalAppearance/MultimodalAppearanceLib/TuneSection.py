@@ -2,7 +2,6 @@
 
 import html
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,9 +10,8 @@ import slicer
 from slicer.i18n import tr as _
 
 from appearance_models.imaging.volume import Volume
-from appearance_models.prior.model import Prior
+from appearance_models.inspection.prior import Prior
 from appearance_models.prior.settings import MAX_BETA
-from appearance_models.scene.priors.choice import PRIORS
 from appearance_models.scene.priors.tuning import MOST_PROBABLE, Tuning
 from AppearanceModelsLib import views
 from AppearanceModelsLib.bindings import setChoices, setRows
@@ -58,7 +56,7 @@ class TuneSection(Section):
             self.feedback.hint(_("Choose or build a prior first."))
             tuning.discard("model", "table")
             return
-        prior, index = self.priors.prior, tuning.subject_index
+        prior, index = self.priors.model, tuning.subject_index
         self._showControls(prior, index)
         self._showModes(prior)
         self.watch(tuning.model, slicer.vtkMRMLModelNode.DisplayModifiedEvent)
@@ -75,7 +73,7 @@ class TuneSection(Section):
             return
         self.ui.section.collapsed = False
         self._show()
-        views.frame(self.priors.prior.surface(self.tuning.subject_index).vertices)
+        views.frame(self.priors.model.surface(self.tuning.subject_index).vertices)
         self._showScan()
         if self.tuning.scan() is None and (task := self.tuning.loading_scan()):
             self.run(task, self._keepScan)
@@ -116,7 +114,7 @@ class TuneSection(Section):
     def _showScan(self) -> None:
         if self.tuning.visible and (scan := self.tuning.scan()):
             views.showScan(scan)
-            views.fitSlices(self.priors.prior.surface(self.tuning.subject_index).vertices)
+            views.fitSlices(self.priors.model.surface(self.tuning.subject_index).vertices)
 
     def _followSlices(self) -> None:
         """The surface is drawn on the slices only while they show its own scan."""
@@ -135,7 +133,7 @@ class TuneSection(Section):
         self.present()
 
     def _chooseMode(self, index: int) -> None:
-        self.tuning.mode = self.priors.prior.modes[index].identity if index >= 0 else MOST_PROBABLE
+        self.tuning.mode = self.priors.model.modes[index].identity if index >= 0 else MOST_PROBABLE
         if not self.tuning.visible:
             self.present()
 
@@ -146,11 +144,7 @@ class TuneSection(Section):
         self.refreshNow()
 
     def _removeSubject(self) -> None:
-        node = self.priors.chosen
-        self.run(self.priors.removing(self.tuning.subject), partial(self._replace, node), [node])
-
-    def _replace(self, node: slicer.vtkMRMLTextNode, prior: Prior) -> None:
-        PRIORS.put(node, prior)
+        self.priors.remove(self.tuning.subject)
         self.present()
 
     def _placePoint(self) -> None:

@@ -4,7 +4,13 @@ import numpy as np
 from slicer.i18n import tr as _
 
 from appearance_models.inspection.inspecting import Inspection
+from appearance_models.inspection.prior import Prior
 from AppearanceModelsLib.wording import rounded
+
+
+def description(prior: Prior) -> str:
+    text = _("Structure: {structure}. Scans: {kind}. Subjects: {count}.")
+    return text.format(structure=prior.label.name, kind=prior.protocol.modality, count=len(prior.subjects))
 
 
 def verdict(inspection: Inspection) -> str:

@@ -2,32 +2,30 @@
 
 from functools import partial
 from pathlib import Path
+from typing import Any
 
-import slicer
+from slicer.i18n import tr as _
 
-from appearance_models.scene.segmenting.batch import Batch
-from appearance_models.scene.segmenting.models import Models
 from appearance_models.scene.segmenting.modes import Modes
 from appearance_models.scene.segmenting.results import Results
 from appearance_models.scene.segmenting.steps import Stepper
+from AppearanceModelsLib.ModelSection import ModelSection
 
 from .BatchSection import BatchSection
 from .ExploreSection import ExploreSection
-from .ModelSection import ModelSection
 from .SegmentSection import SegmentSection
 from .StepsSection import StepsSection
 from .TrainSection import TrainSection
+from .wording import description
 
 
 class Panel:
-    def __init__(self, scene: slicer.vtkMRMLScene, resources: Path) -> None:
-        models = Models(scene)
-        results, modes = Results(models), Modes(models)
-        stepper = Stepper(results)
-        self.model = ModelSection(resources, models)
+    def __init__(self, logic: Any, resources: Path) -> None:
+        models, results, modes, stepper = logic.models, logic.results, logic.modes, logic.stepper
+        self.model = ModelSection(models, _("model"), description)
         self.segment = SegmentSection(resources, results, onShow=partial(_hide, stepper, modes))
         self.steps = StepsSection(resources, stepper, onShow=partial(_hide, results, modes), onMade=self.segment.keep)
-        self.batch = BatchSection(resources, Batch(results), onOpen=self.segment.present)
+        self.batch = BatchSection(logic.batch, onOpen=self.segment.present)
         self.explore = ExploreSection(resources, modes, onShow=partial(_hide, results, stepper))
         self.train = TrainSection(resources, models, onTrained=self.explore.present)
         self.sections = (self.model, self.segment, self.steps, self.batch, self.train, self.explore)

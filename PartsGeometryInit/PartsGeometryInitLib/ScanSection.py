@@ -25,7 +25,7 @@ class ScanSection(Section):
     def __init__(self, resources: Path, state: Results | Stepper, results: Results) -> None:
         super().__init__(resources, state)
         self.results, self._runsOn = results, list[Any]()
-        labels = {"start": _("Start from:"), "stage": _("Last stage:")}
+        labels = {"start": _("Start from:"), "stage": _("Last stage:"), "modality": _("Modality:")}
         self.settings = SettingsForm(self, self.ui.settings, state, "settings", labels, starts() | stages())
         self.bind(self.ui.scanSelector, results, "scan")
         self.on(self.ui.scanSelector, "currentNodeChanged(vtkMRMLNode*)", self._showScan)

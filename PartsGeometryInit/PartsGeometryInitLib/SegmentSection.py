@@ -8,15 +8,16 @@ import numpy as np
 import qt
 import slicer
 
-from appearance_models.scene.segmenting.results import Finding, Results
+from appearance_models.scene.segmenting.results import Results, ResultSegment
 from appearance_models.segmentation.segmenting import Result
 from appearance_models.segmentation.settings import SegmentSettings
 from AppearanceModelsLib import views
 from AppearanceModelsLib.bindings import setRows
 from AppearanceModelsLib.SubjectsChooser import SEGMENT_EVENTS
+from AppearanceModelsLib.wording import warningIcon
 
 from .ScanSection import ScanSection
-from .wording import departures, findingRow, verdict, warningIcon
+from .wording import departures, segmentRow, verdict
 
 
 class SegmentSection(ScanSection):
@@ -24,7 +25,7 @@ class SegmentSection(ScanSection):
 
     def __init__(self, resources: Path, results: Results, onShow: Callable[[], None]) -> None:
         super().__init__(resources, results, results)
-        self._onShow, self._findings = onShow, list[Finding]()
+        self._onShow, self._segments = onShow, list[ResultSegment]()
         ui = self.ui
         self.bind(ui.probabilitiesBox, results, "with_probabilities")
         self.onClick(ui.segmentButton, self._segment)
@@ -41,7 +42,7 @@ class SegmentSection(ScanSection):
         missing = self.require(ui.segmentButton, *self.needs)
         self.feedback.hint(missing or departures(results.settings).capitalize())
         self.watch(results.segmentation, slicer.vtkSegmentation.SourceRepresentationModified, *SEGMENT_EVENTS)
-        self._showFindings(results.findings())
+        self._showSegments(results.segments())
 
     def keep(self, settings: SegmentSettings, result: Result) -> None:
         self.results.keep(result, departures(settings))
@@ -52,22 +53,22 @@ class SegmentSection(ScanSection):
         self.ui.section.collapsed = False
         self._onShow()
         views.showScan(self.results.scan)
-        if findings := [each for each in self.results.findings() if each.millilitres]:
-            worst = min(findings, key=lambda each: each.confidence)
-            shown = worst if worst.doubtful else max(findings, key=lambda each: each.millilitres)
-            corners = np.concatenate([each.segment.mask.grid.corners for each in findings])
+        if segments := [each for each in self.results.segments() if each.millilitres]:
+            worst = min(segments, key=lambda each: each.confidence)
+            shown = worst if worst.doubtful else max(segments, key=lambda each: each.millilitres)
+            corners = np.concatenate([each.segment.mask.grid.corners for each in segments])
             views.jumpSlices(shown.middle)
             self.results.show_in_3d()
             views.frame(corners)
 
-    def _showFindings(self, findings: list[Finding]) -> None:
-        table, isSame = self.ui.structuresTable, findings is self._findings
-        self._findings, self.ui.results.visible = findings, bool(findings) and not self.feedback.isWarning
-        if isSame or not findings:
+    def _showSegments(self, segments: list[ResultSegment]) -> None:
+        table, isSame = self.ui.structuresTable, segments is self._segments
+        self._segments, self.ui.results.visible = segments, bool(segments) and not self.feedback.isWarning
+        if isSame or not segments:
             return
-        self.ui.verdictLabel.text = verdict(findings)
-        setRows(table, [findingRow(each) for each in findings], mostRows=10)
-        for row, each in enumerate(findings):
+        self.ui.verdictLabel.text = verdict(segments)
+        setRows(table, [segmentRow(each) for each in segments], mostRows=10)
+        for row, each in enumerate(segments):
             table.item(row, 0).setData(qt.Qt.DecorationRole, qt.QColor.fromRgbF(*each.segment.label.color))
             table.item(row, 2).setIcon(warningIcon(each.doubtful))
 
@@ -75,8 +76,8 @@ class SegmentSection(ScanSection):
         settings = self.results.settings
         self.runOnScan(self.results.segmenting(settings), partial(self.keep, settings))
 
-    def _chosen(self) -> Finding:
-        return self._findings[max(self.ui.structuresTable.currentRow(), 0)]
+    def _chosen(self) -> ResultSegment:
+        return self._segments[max(self.ui.structuresTable.currentRow(), 0)]
 
     def _goToStructure(self) -> None:
         self._onShow()

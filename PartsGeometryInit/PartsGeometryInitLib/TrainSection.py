@@ -21,6 +21,7 @@ class TrainSection(Section):
         self.models, self._onTrained = models, onTrained
         self.subjects = SubjectsChooser(self, self.ui.subjects, models.subjects)
         labels = {
+            "modality": _("Modality:"),
             "effort": _("Effort:"),
             "control_points": _("Control points:"),
             "region": _("Global model covers:"),

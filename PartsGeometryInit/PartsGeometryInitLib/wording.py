@@ -3,12 +3,9 @@
 from collections.abc import Sequence
 
 import numpy as np
-import qt
-import slicer
 from slicer.i18n import tr as _
 
-from appearance_models.runtime.batch import NOT_FOUND, SEGMENTED, Outcome
-from appearance_models.scene.segmenting.results import Finding
+from appearance_models.scene.segmenting.results import ResultSegment
 from appearance_models.scene.segmenting.steps import Stepper
 from appearance_models.segmentation.model import AppearanceModel
 from appearance_models.segmentation.segmenting import Fitting
@@ -46,32 +43,29 @@ def names(texts: Sequence[str]) -> str:
     )
 
 
-def warningIcon(shown: bool) -> qt.QIcon:
-    return slicer.app.style().standardIcon(qt.QStyle.SP_MessageBoxWarning) if shown else qt.QIcon()
+def description(model: AppearanceModel) -> str:
+    text, structures = (
+        _("Structures: {structures}. Scans: {kind}. Subjects: {count}."),
+        [each.name for each in model.labels],
+    )
+    return text.format(structures=names(structures), kind=model.modality, count=model.report.case_count)
 
 
-def verdict(findings: Sequence[Finding]) -> str:
-    doubtful = [each.segment.label.name for each in findings if each.doubtful]
+def verdict(segments: Sequence[ResultSegment]) -> str:
+    doubtful = [each.segment.label.name for each in segments if each.doubtful]
     found = (
         _("Doubtful, so check by eye: {names}.").format(names=names(doubtful))
         if doubtful
         else _("Nothing is doubtful.")
     )
-    confidence = np.mean([each.confidence for each in findings])
+    confidence = np.mean([each.confidence for each in segments])
     return _("{found} Overall confidence: {confidence:.2f} out of 1.").format(found=found, confidence=confidence)
 
 
-def findingRow(finding: Finding) -> tuple[str, ...]:
-    confidence = _("{:.2f}, doubtful") if finding.doubtful else "{:.2f}"
-    volume = _("{volume} mL").format(volume=rounded(finding.millilitres, 3))
-    return finding.segment.label.name, volume, confidence.format(finding.confidence)
-
-
-def caseRow(outcome: Outcome) -> tuple[str, ...]:
-    if outcome.status != SEGMENTED:
-        return outcome.name, "", _("not found") if outcome.status == NOT_FOUND else _("failed")
-    result = _("doubtful: {names}").format(names=names(outcome.doubtful)) if outcome.doubtful else _("segmented")
-    return outcome.name, f"{outcome.confidence:.2f}", result
+def segmentRow(found: ResultSegment) -> tuple[str, ...]:
+    confidence = _("{:.2f}, doubtful") if found.doubtful else "{:.2f}"
+    volume = _("{volume} mL").format(volume=rounded(found.millilitres, 3))
+    return found.segment.label.name, volume, confidence.format(found.confidence)
 
 
 def partRows(stepper: Stepper) -> list[tuple[str, ...]]:

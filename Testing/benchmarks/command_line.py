@@ -45,7 +45,9 @@ def rows(model, data):
     labels = sitk.ReadImage(atlas.segmentation)
     (_, carried), peer_seconds = timed(lambda: simpleitk_registration(fixed, moving, labels, deformable=False))
     truth = array_of(sitk.ReadImage(case.segmentation))
-    ours, peer = (np.mean([dice(each == value, truth == value) for value in case.labels]) for each in (found, carried))
+    ours, peer = (
+        np.mean([dice(each == value, truth == value) for value in case.dataset.labels]) for each in (found, carried)
+    )
     quality = f"Dice {ours:.3f} against {peer:.3f}; peak memory {peak / 1e9:.2f} GB"
     yield Row("`segment` of a 1 mm brain, process start to file", seconds, "SimpleITK affine", peer_seconds, quality)
 

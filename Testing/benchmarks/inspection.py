@@ -4,7 +4,7 @@ import numpy as np
 
 from appearance_models.cohort.finding import read_cohort
 from appearance_models.inspection.inspecting import inspect
-from appearance_models.prior.building import build_prior
+from appearance_models.inspection.prior import build_prior
 from appearance_models.runtime.executors import local_executor
 from appearance_models.runtime.progress import finish
 from benchmarks.inspection_ablation import ablation_rows
@@ -36,7 +36,7 @@ def prior_and_cases(data, name):
 
 def rows(name, prior, cases):
     *_, errors, draws = STUDIES[name]
-    rng, judge = np.random.default_rng(0), prior.judge
+    rng, classifier = np.random.default_rng(0), prior.classifier
     singles = [planted(*case, errors, 1, rng) for case in cases for _ in range(draws)]
     graded = {
         count: [
@@ -46,13 +46,15 @@ def rows(name, prior, cases):
     }
     seconds = timed(lambda: inspect(prior, singles[0].scan, singles[0].segment), 3)[1]
     yield Row(
-        f"inspect a loaded {name}", seconds, quality=describe(detection(judge, singles, errors.depths[0]), singles)
+        f"inspect a loaded {name}", seconds, quality=describe(detection(classifier, singles, errors.depths[0]), singles)
     )
     everything = [trial for trials in graded.values() for trial in trials]
-    quality = f"Spearman {ranking(judge, everything):.3f} over {len(everything)} segments with 0 to {GRADES[-1]} errors"
+    quality = (
+        f"Spearman {ranking(classifier, everything):.3f} over {len(everything)} segments with 0 to {GRADES[-1]} errors"
+    )
     yield Row(f"{name}: score against Dice", quality=quality)
     for count in (0, 3, 12):
-        result, seconds = timed(lambda count=count: repair(judge, graded[count]))
+        result, seconds = timed(lambda count=count: repair(classifier, graded[count]))
         yield Row(
             f"refine a {name} with {count} planted errors",
             seconds / len(graded[count]),

@@ -58,7 +58,7 @@ def area_under_roc(scores, wrong):
     return (ranks[wrong].mean() - (wrong.sum() + 1) / 2) / (~wrong).sum()
 
 
-def detection(judge, trials, depth):
+def detection(classifier, trials, depth):
     """Pooled over all vertices. `auc` sets wrong against right ones, and `auc_all` against all the others.
 
     `top_three` is the share of trials with a wrong vertex in one of the first three regions, and `calibration` the
@@ -66,15 +66,15 @@ def detection(judge, trials, depth):
     """
     suspicions, errors, hits = [], [], []
     for trial in trials:
-        verdict = judge.verdict(trial.scan, trial.segment)
-        error = abs(trial.errors(verdict.outline.surface))
+        found_map = classifier.error_map(trial.scan, trial.segment)
+        error = abs(trial.errors(found_map.outline.surface))
         if (error >= depth).any():
-            hits.append(any((error[region.vertices] >= depth).any() for region in suspect_regions(verdict)[:3]))
-        suspicions.append(verdict.suspicion[verdict.outline.seen])
-        errors.append(error[verdict.outline.seen])
+            hits.append(any((error[region.vertices] >= depth).any() for region in suspect_regions(found_map)[:3]))
+        suspicions.append(found_map.suspicion[found_map.outline.seen])
+        errors.append(error[found_map.outline.seen])
     suspicion, error = np.concatenate(suspicions), np.concatenate(errors)
     clear = (error >= depth) | (error < depth / 3)
-    gaps = np.bincount((suspicion * 10).astype(int), suspicion - (error > verdict.tolerance))
+    gaps = np.bincount((suspicion * 10).astype(int), suspicion - (error > found_map.tolerance))
     return {
         "auc": area_under_roc(suspicion[clear], error[clear] >= depth),
         "auc_all": area_under_roc(suspicion, error >= depth),
@@ -83,15 +83,15 @@ def detection(judge, trials, depth):
     }
 
 
-def ranking(judge, trials):
+def ranking(classifier, trials):
     """Spearman's correlation of score with Dice, over all cases and grades together."""
-    scores = [judge.verdict(trial.scan, trial.segment).score for trial in trials]
+    scores = [classifier.error_map(trial.scan, trial.segment).score for trial in trials]
     return stats.spearmanr(scores, [trial.agreement().dice for trial in trials]).statistic
 
 
-def repair(judge, trials):
+def repair(classifier, trials):
     """Means before and after refinement. A refusal leaves the segment as it was."""
-    before, after = [trial.agreement() for trial in trials], [_refined(judge, trial) for trial in trials]
+    before, after = [trial.agreement() for trial in trials], [_refined(classifier, trial) for trial in trials]
     return {
         "distance_before": np.mean([each.mean_distance for each in before]),
         "distance_after": np.mean([each.mean_distance for each in after]),
@@ -101,9 +101,9 @@ def repair(judge, trials):
     }
 
 
-def _refined(judge, trial):
+def _refined(classifier, trial):
     try:
-        *_, last = deformations(judge, trial.scan, trial.segment)
+        *_, last = deformations(classifier, trial.scan, trial.segment)
     except NotFoundError:
         return trial.agreement()
     return trial.agreement(last.outline.segment)

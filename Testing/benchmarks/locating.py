@@ -39,7 +39,7 @@ def run(data):
 def own_start(model, case):
     scan, truth = case.load()
     location, seconds = timed(lambda: locate(model, Pyramid.of(scan)))
-    warp = model.deformable.overall.shape.warp(location.instance)
+    warp = model.aam.overall.shape.warp(location.instance)
     segments = share_out(
         model.labels, [shape_probability(each, warp, scan.grid) for each in model.structures], scan.grid
     )

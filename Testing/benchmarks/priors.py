@@ -13,12 +13,12 @@ from sklearn.mixture import GaussianMixture
 
 from appearance_models.cohort.case import LoadedCase
 from appearance_models.cohort.finding import read_cohort
+from appearance_models.formats.mpam import PRIOR_FORMAT
 from appearance_models.imaging.segmentation import Segment, Segmentation
 from appearance_models.imaging.volume import Volume
-from appearance_models.prior.building import build_prior
+from appearance_models.inspection.prior import build_prior
 from appearance_models.prior.clustering import Sampling
 from appearance_models.prior.mixture import VARIANCE_FLOOR, Regulariser
-from appearance_models.prior.model import PRIOR_FORMAT
 from appearance_models.prior.order import sweep
 from appearance_models.prior.samples import Samples
 from appearance_models.prior.settings import PriorSettings

@@ -3,7 +3,7 @@
 import numpy as np
 
 from appearance_models.cohort.finding import read_cohort
-from appearance_models.prior.building import build_prior
+from appearance_models.inspection.prior import build_prior
 from appearance_models.runtime.progress import finish
 from appearance_models.scene.priors.choice import Priors
 from appearance_models.scene.priors.tuning import Tuning

@@ -9,8 +9,8 @@ from pathlib import Path
 import psutil
 
 from appearance_models.cohort.finding import read_cohort
+from appearance_models.formats.aam import MODEL_FORMAT
 from appearance_models.runtime.checkpoints import clear_checkpoints
-from appearance_models.segmentation.model import MODEL_FORMAT
 from benchmarks.measure import Row
 
 ROOT = Path(__file__).parents[2]

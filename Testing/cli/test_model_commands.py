@@ -5,11 +5,11 @@ import shutil
 import numpy as np
 import pytest
 
+from appearance_models.formats.aam import MODEL_FORMAT
 from appearance_models.imaging.volume import Volume
 from appearance_models.io.writing import write_volume
 from appearance_models.samples.files import write_cohort
 from appearance_models.samples.torso import sample_case
-from appearance_models.segmentation.model import MODEL_FORMAT
 
 
 def test_train_writes_a_model_that_cross_validates(command, tmp_path):

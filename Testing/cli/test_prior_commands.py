@@ -6,13 +6,13 @@ import pytest
 from vtkmodules.util.numpy_support import vtk_to_numpy
 from vtkmodules.vtkIOXML import vtkXMLPolyDataReader
 
+from appearance_models.formats.mpam import PRIOR_FORMAT
 from appearance_models.imaging.metrics import agreement
 from appearance_models.imaging.segmentation import Segmentation
 from appearance_models.imaging.volume import Volume
 from appearance_models.io.meshes import read_surface
 from appearance_models.io.reading import read_segmentation
 from appearance_models.io.writing import write_segmentation, write_volume
-from appearance_models.prior.model import PRIOR_FORMAT
 from appearance_models.samples.errors import outermost_point, plant
 from appearance_models.samples.files import write_cohort
 from prior.phantoms import GRID, organ_of, phantom
@@ -52,7 +52,7 @@ def test_a_built_prior_is_described_at_any_j(command, cohort, tmp_path):
 
 def test_an_unknown_structure_is_refused_with_the_known_ones(command, cohort, tmp_path):
     outcome = command("build-prior", cohort, "--label", "spleen", "-o", tmp_path / "x.mpam", "--workers", 1)
-    assert outcome.status == 2 and "no segment 'spleen'. The segments are: 'organ'" in outcome.err
+    assert outcome.status == 2 and "no case has a segment 'spleen'. The segments are: 'organ'" in outcome.err
     assert not list(tmp_path.iterdir())
 
 
@@ -81,7 +81,7 @@ def test_a_cohort_or_two_folders_are_ranked(command, prior_file, cohort, tmp_pat
     part = command(
         "inspect", prior_file, cohort / "images", tmp_path / "drawn", "-o", tmp_path / "b", "--workers", 1, "--json"
     ).data
-    assert part["cases"] == whole["cases"][:1] and part["skipped"][0].startswith("phantom-8: ")
+    assert part["cases"][1] == whole["cases"][0] and part["failed"] == ["phantom-8"]
 
 
 def test_refining_writes_on_the_inputs_grid(command, prior_file, cohort, pair, tmp_path):
@@ -103,6 +103,40 @@ def test_a_boundary_that_outgrows_a_cropped_file_is_not_cut_off(command, prior_f
     written = read_segmentation(tmp_path / "new.seg.nrrd")
     assert written.grid.size > DENTED.mask.grid.size
     assert agreement(written.segments[0], TRUTH, GRID).dice > 0.98
+
+
+@pytest.mark.parametrize(("name", "table"), [("inspect", "ranking.csv"), ("refine", "results.csv")])
+def test_every_batch_resumes_lists_a_bad_case_and_ends_with_its_status(
+    command, prior_file, cohort, tmp_path, name, table
+):
+    shutil.copytree(cohort, tmp_path / "in")
+    write_segmentation(Segmentation((), GRID), tmp_path / "in" / "labels" / "dented.nrrd")
+    for resumed in (0, 1):
+        outcome = command(name, prior_file, tmp_path / "in", "-o", tmp_path / "out", "--workers", 1, "--json")
+        assert (outcome.status, outcome.data["failed"], outcome.data["resumed"]) == (2, ["dented"], resumed)
+    assert (tmp_path / "out" / table).read_text("utf-8").splitlines()[1].startswith("dented,failed,")
+
+
+def test_refining_again_leaves_an_edited_result(command, prior_file, cohort, tmp_path):
+    command("refine", prior_file, cohort, "-o", tmp_path, "--workers", 1)
+    (tmp_path / "dented.nrrd").write_text("edited")
+    outcome = command("refine", prior_file, cohort, "-o", tmp_path, "--workers", 1, "--json")
+    assert (outcome.status, outcome.data["edited"], (tmp_path / "dented.nrrd").read_text()) == (0, ["dented"], "edited")
+
+
+def test_a_lone_unnamed_segment_is_inspected_alone_and_in_a_batch(command, prior_file, cohort, tmp_path):
+    unnamed = Segmentation((replace(DENTED, label=replace(DENTED.label, name="Segment_1", value=1)),), GRID)
+    write_segmentation(unnamed, drawn := tmp_path / "drawn" / "dented.seg.nrrd")
+    one = command("inspect", prior_file, cohort / "images" / "dented.nrrd", drawn, "-o", tmp_path / "a", "--json").data
+    many = command(
+        "inspect", prior_file, cohort / "images", drawn.parent, "-o", tmp_path / "b", "--workers", 1, "--json"
+    )
+    assert many.data["score"] == one["score"]
+
+
+def test_the_user_can_say_the_modality(command, prior_file, pair, tmp_path):
+    outcome = command("inspect", prior_file, *pair, "-o", tmp_path, "--modality", "MR")
+    assert outcome.status == 3 and "the scan is MR, and the model's scans were CT" in outcome.err
 
 
 def test_no_input_is_overwritten(command, prior_file, cohort, pair):

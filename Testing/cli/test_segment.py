@@ -1,10 +1,13 @@
 import csv
+import hashlib
+import json
 import os
 import shutil
 import signal
 import subprocess
 import sys
 import time
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -12,13 +15,12 @@ import pytest
 import SimpleITK as sitk
 
 import appearance_models
-from appearance_models.cohort.finding import find_scans
 from appearance_models.imaging.metrics import dice
 from appearance_models.imaging.volume import Volume
 from appearance_models.io.reading import read_scan, read_segmentation
 from appearance_models.io.writing import write_volume
-from appearance_models.runtime.batch import segment_all
 from appearance_models.runtime.progress import finish
+from appearance_models.segmentation.export import SegmentJob, segment_all
 from appearance_models.segmentation.settings import SegmentSettings
 from odd_inputs import write_dicom
 
@@ -121,13 +123,13 @@ class TestResuming:
     @pytest.fixture
     def run(self, small_model, scans, tmp_path):
         def resumed(model=small_model, start="parts"):
-            outcomes = finish(segment_all(model, find_scans(scans), tmp_path / "out", SegmentSettings(start, "start")))
+            outcomes = finish(segment_all(SegmentJob(model, SegmentSettings(start, "start")), scans, tmp_path / "out"))
             return [each.resumed for each in outcomes]
 
         return resumed
 
     def test_only_unfinished_cases_are_done(self, run, small_model, scans, tmp_path):
-        steps = segment_all(small_model, find_scans(scans), tmp_path / "out", SegmentSettings(stage="start"))
+        steps = segment_all(SegmentJob(small_model, SegmentSettings(stage="start")), scans, tmp_path / "out")
         next(progress for progress in steps if progress.done == 1)
         steps.close()
         assert [run(), run()] == [[True, False], [True, True]]
@@ -141,13 +143,26 @@ class TestResuming:
         assert run(start="correlation") == [False, False]
         assert run(small_model.with_parts(appearance_models.TrainingSettings(parts=9)), "correlation") == [False, False]
 
-    def test_a_missing_or_edited_result_is_done_again_and_the_edit_is_kept(self, run, tmp_path):
+    def test_a_missing_result_is_done_again_and_an_edited_one_stays(self, run, tmp_path):
         run()
         (tmp_path / "out" / "=1+1.seg.nrrd").unlink()
         (tmp_path / "out" / "b 肝.seg.nrrd").write_text("edited")
+        assert run(start="correlation") == [False, True]
+        assert (tmp_path / "out" / "b 肝.seg.nrrd").read_text() == "edited"
+        assert "b 肝,edited," in (tmp_path / "out" / "results.csv").read_text("utf-8")
+
+    def test_another_version_of_the_code_does_all_again(self, run, monkeypatch):
+        run()
+        monkeypatch.setattr("appearance_models.runtime.digests._code", lambda: b"other")
         assert run() == [False, False]
-        assert read_segmentation(tmp_path / "out" / "b 肝.seg.nrrd").find("liver")
-        assert [path.read_text() for path in (tmp_path / "out" / "replaced").rglob("*.nrrd")] == ["edited"]
+
+    def test_a_result_of_the_first_release_is_known_as_ours(self, run, tmp_path):
+        (records := tmp_path / "out" / ".records").mkdir(parents=True)
+        (tmp_path / "out" / "=1+1.seg.nrrd").write_text("old")
+        with zipfile.ZipFile(records / "=1+1.record", "w") as record:
+            files = {"=1+1.seg.nrrd": hashlib.sha256(b"old").hexdigest()}
+            record.writestr("manifest.json", json.dumps({"content": {"files": files}}))
+        assert run() == [False, False]
 
     def test_no_stale_result_stays_for_a_case_that_now_fails(self, run, scans, unseen_case, tmp_path):
         run()

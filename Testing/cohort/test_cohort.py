@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from appearance_models.cohort.case import LoadedCase
 from appearance_models.cohort.check import check_cohort
-from appearance_models.cohort.finding import cohort_files, find_scans, is_cohort, labels_beside, read_cohort
-from appearance_models.cohort.lists import read_labels
+from appearance_models.cohort.finding import cohort_files, dataset_beside, find_scans, is_cohort, read_cohort
+from appearance_models.cohort.lists import read_dataset
 from appearance_models.errors import InputError
 from appearance_models.imaging.segmentation import Label, Segment, Segmentation
 from appearance_models.imaging.volume import Volume
@@ -51,7 +51,7 @@ def test_a_case_survives_pickling_and_loads_with_its_names(small_cohort, small_c
     scan, segmentation = pickle.loads(pickle.dumps(read_cohort(small_cohort)[3])).load()
     assert np.array_equal(scan.array, small_cases[3].scan.array)
     assert [each.label.name for each in segmentation.segments] == ["liver", "right kidney", "left kidney"]
-    assert labels_beside(small_cohort / "labels" / "synthetic-00.nrrd")[1].name == "liver"
+    assert dataset_beside(small_cohort / "labels" / "synthetic-00.nrrd").labels[1].name == "liver"
 
 
 def test_pairing_ignores_suffixes_case_hidden_files_and_unicode_form(tmp_path):
@@ -65,15 +65,15 @@ def test_nnunet_folders_use_the_first_channel(tmp_path):
     touch(tmp_path, *(f"imagesTr/p_{case}_000{channel}.nii.gz" for case in (1, 2) for channel in (0, 1)))
     touch(tmp_path, "labelsTr/p_1.nii.gz", "labelsTr/p_2.nii.gz", "imagesTs/p_3_0000.nii.gz")
     assert pairs(tmp_path) == [(f"p_{case}", f"p_{case}_0000.nii.gz", f"p_{case}.nii.gz") for case in (1, 2)]
-    assert list(find_scans(tmp_path)) == ["p_1", "p_2"]
-    assert list(find_scans(tmp_path / "imagesTs")) == ["p_3"]
+    assert [case.name for case in find_scans(tmp_path)] == ["p_1", "p_2"]
+    assert [case.name for case in find_scans(tmp_path / "imagesTs")] == ["p_3"]
 
 
 @pytest.mark.parametrize(("images", "labels"), [("images", "labels"), ("imagesTr", "labelsTr")])
 def test_numbered_cases_are_not_taken_for_channels(tmp_path, images, labels):
     touch(tmp_path, *(f"{folder}/case_000{number}.nii" for folder in (images, labels) for number in range(3)))
     names = ["case_0000", "case_0001", "case_0002"]
-    assert [case.name for case in read_cohort(tmp_path)] == list(find_scans(tmp_path)) == names
+    assert [case.name for case in read_cohort(tmp_path)] == [case.name for case in find_scans(tmp_path)] == names
 
 
 def test_a_dicom_folder_is_one_scan(tmp_path):
@@ -94,7 +94,7 @@ def test_a_dicom_folder_is_one_scan(tmp_path):
 )
 def test_either_form_of_dataset_json_names_the_labels(tmp_path, labels):
     (tmp_path / "dataset.json").write_text(json.dumps({"labels": labels}), encoding="utf-8-sig")
-    assert {value: label.name for value, label in read_labels(tmp_path / "dataset.json").items()} == {
+    assert {value: label.name for value, label in read_dataset(tmp_path / "dataset.json").labels.items()} == {
         1: "liver",
         2: "tumour",
     }
@@ -151,7 +151,7 @@ def test_cases_with_one_file_name_are_named_after_their_folders(tmp_path):
 @pytest.mark.parametrize("name", ["../up", "a/b", "C:\\x", ".."])
 def test_a_case_name_cannot_lead_out_of_the_output_folder(listed, name):
     listed.write_text(f"name,image,label\n{name},in/a.nii,out/a.nii")
-    (found,) = find_scans(listed)
+    (found,) = [case.name for case in find_scans(listed)]
     assert not set(found) & set("/\\:") and not found.startswith(".")
 
 
@@ -199,7 +199,7 @@ def test_fuzzed_descriptions_are_read_or_refused(listed, content):
     path = listed.with_name("description.json")
     path.write_text(json.dumps(content))
     try:
-        assert all(value == label.value > 0 and label.name for value, label in read_labels(path).items())
+        assert all(value == label.value > 0 and label.name for value, label in read_dataset(path).labels.items())
     except InputError as error:
         assert str(path) in str(error)
 

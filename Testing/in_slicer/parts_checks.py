@@ -9,9 +9,10 @@ import slicer
 from PartsGeometryInitLib.WorkflowTest import WorkflowTest
 
 from appearance_models.cohort.case import LoadedCase
+from appearance_models.formats.aam import MODEL_FORMAT
 from appearance_models.imaging.volume import Volume
+from appearance_models.inspection.prior import build_prior
 from appearance_models.io.writing import write_volume
-from appearance_models.prior.building import build_prior
 from appearance_models.prior.settings import PriorSettings
 from appearance_models.runtime.progress import finish
 from appearance_models.samples.files import write_cohort
@@ -20,7 +21,6 @@ from appearance_models.scene import sample_data
 from appearance_models.scene.frames import flipped
 from appearance_models.scene.outputs import add_scan
 from appearance_models.scene.priors.choice import Priors
-from appearance_models.segmentation.model import MODEL_FORMAT
 from appearance_models.segmentation.settings import TrainingSettings
 from appearance_models.segmentation.training import train
 from AppearanceModelsLib.JobProcess import JobProcess
@@ -126,7 +126,7 @@ class Clinician(ModelTest):
         self.segmentScan()
         segment, table = self.panel.segment, self.panel.segment.ui.structuresTable
         table.selectRow(2)
-        kidney, node = segment.results.findings()[2], segment.results.segmentation
+        kidney, node = segment.results.segments()[2], segment.results.segmentation
         red = slicer.app.layoutManager().sliceWidget("Red").mrmlSliceNode()
         self.assertAlmostEqual(red.GetSliceToRAS().GetElement(2, 3), kidney.middle[2], delta=0.01)
         self.click(segment.ui.editButton)
@@ -173,7 +173,7 @@ class Clinician(ModelTest):
         write_volume(scan, self.folder / "scans" / "good.nrrd")
         write_volume(Volume(0 * scan.array, scan.grid), self.folder / "scans" / "blank.nrrd")
         (self.folder / "scans" / "torn.nrrd").write_bytes(b"NRRD")
-        batch.ui.scansEdit.currentPath = str(self.folder / "scans")
+        batch.ui.folderEdit.currentPath = str(self.folder / "scans")
         batch.ui.outputEdit.currentPath = str(self.folder / "results")
         for resumed in (False, True):
             self.assertIn("1 of 3", self.refuse(batch, batch.ui.runButton))
@@ -231,7 +231,7 @@ class Researcher(ModelTest):
 
     def test_a_damaged_model_in_a_scene_is_named(self):
         self.findParts()
-        self.panel.model.models.chosen.SetText("AAAA")
+        self.panel.model.choice.chosen.SetText("AAAA")
         self.reopenScene()
         self.assertIn("is damaged", self.panel.model.feedback.message)
         self.dropModel()

@@ -70,7 +70,7 @@ class Pictures(WorkflowTest):
         camera.ResetClippingRange()
         slicer.util.getNodesByClass("vtkMRMLViewNode")[0].SetOrientationMarkerType(0)
         slicer.util.resetSliceViews()
-        views.jumpSlices(segment.results.findings()[1].middle + np.array([0, 0, 18]))
+        views.jumpSlices(segment.results.segments()[1].middle + np.array([0, 0, 18]))
         photograph("overview")
         slicer.app.layoutManager().setLayout(slicer.vtkMRMLLayoutNode.SlicerLayoutFourUpView)
 

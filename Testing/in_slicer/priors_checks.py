@@ -7,8 +7,8 @@ import slicer
 from MultimodalAppearanceLib.WorkflowTest import WorkflowTest
 
 from appearance_models.cohort.case import LoadedCase
-from appearance_models.prior.building import build_prior
-from appearance_models.prior.model import PRIOR_FORMAT
+from appearance_models.formats.mpam import PRIOR_FORMAT
+from appearance_models.inspection.prior import build_prior
 from appearance_models.prior.settings import PriorSettings
 from appearance_models.runtime.progress import finish
 from appearance_models.samples.files import write_cohort
@@ -31,7 +31,7 @@ class PriorTest(WorkflowTest):
         path = self.folder / "foie 肝.MPAM"
         PRIOR_FORMAT.save(PriorTest.built, path)
         node = self.drop(path)
-        self.assertIs(self.panel.prior.ui.priorSelector.currentNode(), node)
+        self.assertIs(self.panel.prior.ui.modelSelector.currentNode(), node)
         return node
 
 
@@ -46,7 +46,7 @@ class Whole(PriorTest):
         self.settle()
         buttons = {
             panel.inspect.ui.inspectButton: "Choose a prior",
-            panel.triage.ui.rankButton: "Choose a prior",
+            panel.triage.ui.runButton: "Choose a prior",
             panel.build.ui.buildButton: "Load scans",
         }
         for button, missing in buttons.items():
@@ -102,7 +102,7 @@ class Interruptions(PriorTest):
     def assertNothingIsLeft(self, folder):
         self.waitUntil(lambda: not JobProcess.alive, 60)
         self.assertFalse(folder.exists())
-        self.assertIsNone(self.panel.prior.priors.chosen)
+        self.assertIsNone(self.panel.prior.choice.chosen)
 
     def test_cancel(self):
         folder = self.startBuilding()
@@ -248,7 +248,7 @@ class Clinician(PriorTest):
         write_cohort([sample_case(20, self.spacing), LoadedCase("=leaky", scan, with_leak(segmentation))], self.folder)
         triage = self.panel.triage
         triage.ui.folderEdit.currentPath = str(self.folder)
-        self.complete(triage, triage.ui.rankButton)
+        self.complete(triage, triage.ui.runButton)
         for name in ("=leaky", "synthetic-20"):
             self.complete(triage, triage.ui.nextButton)
             self.assertEqual(

@@ -30,11 +30,11 @@ class Pictures(WorkflowTest):
         photograph("priors-modes")
         tune.ui.subjectBox.currentIndex = 1
         self.click(tune.ui.pointButton)
-        vertices = tune.priors.prior.surface(0).vertices
+        vertices = tune.priors.model.surface(0).vertices
         vertex = (vertices @ [0, -0.6, 1]).argmax()
         tune.tuning.point.AddControlPoint(flipped(vertices[vertex]))
         slicer.app.applicationLogic().GetInteractionNode().SwitchToViewTransformMode()
-        tune.ui.modesTable.selectRow(int(tune.priors.prior.probabilities(0)[vertex].argmax()))
+        tune.ui.modesTable.selectRow(int(tune.priors.model.probabilities(0)[vertex].argmax()))
         photograph("priors-point")
         tune.ui.section.collapsed = True
 
@@ -50,6 +50,6 @@ class Pictures(WorkflowTest):
         write_cohort(cases, self.folder)
         triage.ui.section.collapsed = False
         triage.ui.folderEdit.currentPath = str(self.folder)
-        self.complete(triage, triage.ui.rankButton)
+        self.complete(triage, triage.ui.runButton)
         self.complete(triage, triage.ui.nextButton)
         photograph("inspect-ranking", triage.ui.results)

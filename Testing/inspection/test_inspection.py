@@ -1,18 +1,17 @@
 import io
-from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from appearance_models.errors import InputError, NotFoundError
-from appearance_models.formats.archive import Format
+from appearance_models.formats.scene import INSPECTION_FORMAT
 from appearance_models.imaging.affine import compose, rotation
 from appearance_models.imaging.grid import Grid
 from appearance_models.imaging.metrics import agreement
-from appearance_models.imaging.segmentation import Label, Segment, Segmentation
+from appearance_models.imaging.segmentation import Segment
 from appearance_models.imaging.surface_meshing import surface_of
 from appearance_models.imaging.volume import Volume
-from appearance_models.inspection.inspecting import Inspection, inspect
+from appearance_models.inspection.inspecting import inspect
 from appearance_models.inspection.repair import refine
 from appearance_models.inspection.simulated_errors import offsets_to
 from appearance_models.samples.errors import outermost_point, plant
@@ -71,7 +70,7 @@ def test_a_region_shows_its_profile_against_the_expected_ones(phantom_prior, sca
     assert leak.profile[inner] == pytest.approx(10, abs=40)
     assert leak.expected[0].mean[inner] == pytest.approx(130, abs=20)
     assert leak.expected[0].name in [mode.name for mode in phantom_prior.modes]
-    stored, file = Format("inspection", 1, Inspection), io.BytesIO()
+    stored, file = INSPECTION_FORMAT, io.BytesIO()
     stored.write(found, file)
     assert stored.read(file, "inspection").regions[0].description == found.regions[0].description
 
@@ -79,9 +78,9 @@ def test_a_region_shows_its_profile_against_the_expected_ones(phantom_prior, sca
 def test_random_errors_are_ranked_calibrated_and_graded(phantom_prior, scan, truth):
     rng = np.random.default_rng(0)
     trials = [planted(scan, truth, Errors((5, 10), (10, 16)), count, rng) for count in (0, 1, 2, 4, 8)]
-    found = detection(phantom_prior.judge, trials, 5)
+    found = detection(phantom_prior.classifier, trials, 5)
     assert found["auc"] > 0.98 and found["top_three"] == 1 and found["calibration"] < 0.05
-    assert ranking(phantom_prior.judge, trials) > 0.85
+    assert ranking(phantom_prior.classifier, trials) > 0.85
 
 
 def test_moving_j_and_beta_changes_no_verdict(phantom_prior, scan, spoilt):
@@ -133,22 +132,10 @@ def test_a_scan_of_another_kind_is_refused_with_the_reason(phantom_prior, truth,
 
 
 def test_ct_is_refused_by_an_mr_prior(mr_prior, scan, truth):
-    with pytest.raises(NotFoundError, match="the scan is CT, and the prior was not"):
+    with pytest.raises(NotFoundError, match="the scan is CT, and the model's scans were not"):
         inspect(mr_prior, scan, truth)
 
 
 def test_a_segment_off_its_scan_is_refused(phantom_prior, scan, truth):
     with pytest.raises(InputError, match="'organ' has no boundary inside its scan"):
         inspect(phantom_prior, scan.moved(compose(np.eye(3), np.full(3, 500.0))), truth)
-
-
-def test_the_structure_is_found_by_name_and_else_by_value(phantom_prior, truth, spoilt):
-    def chosen(*named):
-        segments = [replace(segment, label=Label(name, value, ORGAN.color)) for segment, name, value in named]
-        return replace(phantom_prior.protocol, names=("organ",)).structure_in(Segmentation(tuple(segments), GRID)).mask
-
-    assert chosen((truth, "other", 3), (spoilt, "Organ", 1)) is spoilt.mask
-    assert chosen((truth, "3", 3), (spoilt, "1", 1)) is truth.mask
-    assert chosen((spoilt, "255", 255)) is spoilt.mask
-    with pytest.raises(InputError, match="no segment 'organ'"):
-        chosen((truth, "kidney", 3))

@@ -46,7 +46,7 @@ def test_pinned_parts_stay_and_switched_off_parts_go(parts, lookalikes):
 def test_the_ranking_is_by_mean_rank_and_then_by_mean_error(small_model):
     keys = list(zip(small_model.ranking.ranks, small_model.ranking.errors, strict=True))
     assert keys == sorted(keys)
-    assert len(keys) == len(small_model.deformable.overall.shape.points)
+    assert len(keys) == len(small_model.aam.overall.shape.points)
 
 
 def test_parts_are_chosen_anew_from_the_kept_ranking(small_model):

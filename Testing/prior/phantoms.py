@@ -8,7 +8,7 @@ from appearance_models.imaging.grid import Grid
 from appearance_models.imaging.sampling import smooth
 from appearance_models.imaging.segmentation import Label, Segment, Segmentation
 from appearance_models.imaging.volume import Volume
-from appearance_models.prior.building import build_prior
+from appearance_models.inspection.prior import build_prior
 from appearance_models.prior.settings import PriorSettings
 from appearance_models.runtime.progress import finish
 

@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 
 from appearance_models.errors import InputError
-from appearance_models.prior.building import add_subjects, build_prior, recluster, remove_subjects
-from appearance_models.prior.model import PRIOR_FORMAT
+from appearance_models.formats.mpam import PRIOR_FORMAT
+from appearance_models.inspection.prior import add_subjects, build_prior
+from appearance_models.prior.building import recluster, remove
 from appearance_models.prior.profiles import profile_offsets
 from appearance_models.prior.settings import PriorSettings
 from appearance_models.runtime.progress import finish
@@ -78,26 +79,30 @@ def test_adding_and_removing_redo_no_other_subject(phantoms, pair_prior):
     larger = finish(add_subjects(pair_prior, [phantoms[2]]))
     assert larger.subjects[:2] == pair_prior.subjects
     assert [len(mode.subjects) for mode in larger.tuned(0, None).modes] == [3]
-    assert file_of(finish(remove_subjects(larger, [phantoms[2].name]))) == file_of(pair_prior)
+    smaller = remove(larger, [phantoms[2].name])
+    assert not larger.networks and not smaller.networks  # Nothing is learnt until something is inspected.
+    assert file_of(finish(smaller.trained())) == file_of(pair_prior)
+    assert not PRIOR_FORMAT.read(io.BytesIO(file_of(smaller)), "prior").networks
 
 
 def test_impossible_changes_are_refused(phantoms, pair_prior):
     for steps, message in [
         (add_subjects(pair_prior, phantoms[:1]), "phantom-0: is the name of two subjects"),
-        (remove_subjects(pair_prior, ["nobody"]), "no subject 'nobody'"),
-        (remove_subjects(pair_prior, ["phantom-0", "phantom-1"]), "at least one subject"),
         (recluster(pair_prior, replace(pair_prior.settings, side="both")), "from its scans"),
         (build_prior([]), "no case"),
     ]:
         with pytest.raises(InputError, match=message):
             finish(steps)
+    for names, message in ((["nobody"], "no subject 'nobody'"), (["phantom-0", "phantom-1"], "at least one subject")):
+        with pytest.raises(InputError, match=message):
+            remove(pair_prior, names)
 
 
 def test_reclustering_equals_building_again(phantoms, pair_prior):
     settings = replace(pair_prior.settings, regulariser="constant", modes=5)
     again = finish(recluster(pair_prior, settings))
     assert [subject.clustering.mode_count for subject in again.subjects] == [5, 5]
-    assert file_of(again) == file_of(finish(build_prior(phantoms[:2], (), settings)))
+    assert file_of(finish(again.trained())) == file_of(finish(build_prior(phantoms[:2], (), settings)))
 
 
 def test_inward_profiles_see_the_organ():

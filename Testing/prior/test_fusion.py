@@ -8,7 +8,7 @@ from appearance_models.imaging.affine import compose, rotation
 from appearance_models.imaging.surface_meshing import surface_of
 from appearance_models.prior import fusion
 from appearance_models.prior.mixture import Mixture
-from appearance_models.registration.surfaces import Shape, correspondence
+from appearance_models.registration.surfaces import ShadedSurface, correspondence
 from prior.phantoms import SHAPES, organ_of, phantom
 
 
@@ -52,14 +52,25 @@ def test_registration_undoes_a_bend_from_any_pose(linear):
     surface = surface_of(organ_of(phantom(0)), 1500)
     x, y, z = surface.vertices.T
     bent = surface.with_vertices(surface.vertices + np.column_stack([0.1 * x, 3 * np.sin(x / 15), 3 * np.cos(y / 12)]))
-    tone = np.sign(z - 10) - np.sign(z - 10).mean()
-    matched = correspondence(Shape(bent.moved(compose(linear, np.array([200.0, 0, 0]))), tone), Shape(surface, tone))
+    brightness = np.sign(z - 10) - np.sign(z - 10).mean()
+    matched = correspondence(
+        ShadedSurface(bent.moved(compose(linear, np.array([200.0, 0, 0]))), brightness),
+        ShadedSurface(surface, brightness),
+    )
     for closest in (matched.to_reference, matched.from_reference):
         assert np.linalg.norm(surface.vertices[closest] - surface.vertices, axis=1).mean() < 2.5
 
 
 def test_brightness_tells_the_poses_of_a_symmetric_shape_apart():
     surface = surface_of(organ_of(phantom(0, SHAPES["ball"])), 600).moved(np.diag([1.5, 1, 0.7, 1]))
-    tone = np.sign(surface.vertices[:, 2])
+    brightness = np.sign(surface.vertices[:, 2])
     upside_down = surface.moved(np.diag([1, -1, -1, 1.0]))
-    assert np.mean(tone[correspondence(Shape(upside_down, tone), Shape(surface, tone)).to_reference] == tone) > 0.9
+    assert (
+        np.mean(
+            brightness[
+                correspondence(ShadedSurface(upside_down, brightness), ShadedSurface(surface, brightness)).to_reference
+            ]
+            == brightness
+        )
+        > 0.9
+    )

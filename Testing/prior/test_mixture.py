@@ -6,9 +6,10 @@ from scipy import ndimage, stats
 from sklearn.mixture import GaussianMixture
 
 from appearance_models.prior.fuzzy import fuzzy_partitions
-from appearance_models.prior.mixture import VARIANCE_FLOOR, Mixture, Regulariser, estimate, fit_mixtures, log_joint
+from appearance_models.prior.mixture import Mixture, Regulariser, expectation_maximisation, log_joint, m_step
 from appearance_models.prior.order import best_index, criteria, overlap_separation, sweep
 from appearance_models.prior.samples import Samples
+from appearance_models.tuned import VARIANCE_FLOOR
 
 PLAIN, DEFAULT = Regulariser("diagonal", 0), Regulariser("diagonal", 0.9)
 
@@ -29,7 +30,7 @@ def with_gaps(features, seed=0):
 
 
 def test_the_mixture_is_that_of_scikit_learn_at_h_0(monkeypatch):
-    monkeypatch.setattr("appearance_models.prior.mixture.TOLERANCE", 1e-6)
+    monkeypatch.setattr("appearance_models.tuned.EM_TOLERANCE", 1e-6)
     features = 1e4 + 50 * planted(3, 0, spread=0.8, blur=0.7)[0]
     samples = Samples.of(features)
     (fit,), partitions = sweep(samples, [3], PLAIN, 0)
@@ -59,7 +60,7 @@ def test_a_partial_profile_gets_the_marginal_density_scaled_by_its_length():
 def test_each_index_is_normalised_by_its_own_valid_values():
     features = with_gaps(planted(2, 2, size=200)[0])
     posteriors = np.random.default_rng(0).dirichlet([1, 1], 200).T.astype(np.float32)
-    mixture = estimate(Samples.of(features), posteriors)
+    mixture = m_step(Samples.of(features), posteriors)
     for mode, weights in enumerate(posteriors):
         counts = weights @ np.isfinite(features)
         mean = weights @ np.nan_to_num(features) / counts
@@ -74,7 +75,7 @@ def test_fuzzy_centres_and_em_recover_modes_through_gaps():
     features, modes, means = planted(3, 3)
     samples = Samples.of(with_gaps(features))
     (partition,) = fuzzy_partitions(samples, [3], np.random.default_rng(0))
-    (fit,) = fit_mixtures(samples, [partition.memberships], DEFAULT)
+    fit = expectation_maximisation(samples, partition.memberships, DEFAULT)
     order = np.array([np.linalg.norm(means - mean, axis=1).argmin() for mean in fit.mixture.means])
     assert abs(samples.centre + samples.scale * partition.centres - means[order]).max() < 0.4
     assert abs(fit.mixture.means - means[order]).max() < 0.25

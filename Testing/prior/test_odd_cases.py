@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from appearance_models.cohort.modality import CT, modality_of
+from appearance_models.cohort.modality import Modality
 from appearance_models.errors import InputError
 from appearance_models.imaging.affine import compose, rotation
 from appearance_models.imaging.cleaning import clean_scan
@@ -65,10 +65,10 @@ def test_ct_keeps_its_units_and_anything_else_is_normalised(phantom_prior, mr_pr
     assert min(mode.mean.min() for mode in phantom_prior.modes) == pytest.approx(-1000, abs=15)
     assert all(abs(mode.mean - 0.5).max() < 0.55 for mode in mr_prior.modes)
     torso = small_cases[0].scan
-    assert modality_of(torso) == CT
-    assert modality_of(torso.cropped(np.s_[18:32, 20:42, 16:60])) == CT
+    assert Modality.of(torso).hounsfield
+    assert Modality.of(torso.cropped(np.s_[18:32, 20:42, 16:60])).hounsfield
     for values in (torso.array + 1024, (torso.array - torso.array.mean()) / torso.array.std(), 0 * torso.array):
-        assert modality_of(Volume(values, torso.grid)) != CT
+        assert not Modality.of(Volume(values, torso.grid)).hounsfield
 
 
 @pytest.mark.parametrize("shape", ["torus", "shell", "pieces"])
@@ -141,5 +141,5 @@ def test_several_segments_are_one_structure_and_a_case_must_have_them_all(mr_pha
     ]
     prior = quick_prior(cases)
     assert prior.label.name == "head + tail"
-    assert prior.skipped == ("c: is left out: its segment 'tail' is absent or empty.",)
+    assert prior.skipped == ("c: is left out: it has no segment 'tail'.",)
     assert np.array_equal(prior.subjects[0].sampling.features, mr_prior.subjects[0].sampling.features, equal_nan=True)

@@ -4,13 +4,14 @@ import numpy as np
 import pytest
 
 from appearance_models.cohort.finding import read_cohort
-from appearance_models.cohort.modality import CT, NOT_CT, modality_of
+from appearance_models.cohort.modality import Modality
 from appearance_models.errors import NotFoundError
 from appearance_models.imaging.affine import compose
 from appearance_models.imaging.volume import Volume
 from appearance_models.inspection.inspecting import inspect
+from appearance_models.inspection.prior import build_prior
 from appearance_models.inspection.repair import refine
-from appearance_models.prior.building import build_prior
+from appearance_models.io.reading import read_scan
 from appearance_models.prior.settings import PriorSettings
 from appearance_models.runtime.progress import finish
 from benchmarks.inspection import STUDIES
@@ -24,15 +25,15 @@ def mr_liver_prior(real_data):
 
 def test_ct_is_told_from_mr(real_data):
     for cohort in real_data.glob("*/train"):
-        found = {modality_of(case.load()[0]) for case in read_cohort(cohort)[:4]}
-        assert found == {CT if cohort.parent.name.endswith("-ct") else NOT_CT}, cohort
+        found = {Modality.of(read_scan(case.image)).hounsfield for case in read_cohort(cohort)[:4]}
+        assert found == {cohort.parent.name.endswith("-ct")}, cohort
 
 
 def test_no_scale_and_offset_make_mr_look_like_ct(real_data):
     for cohort in ("abdomen-mr", "head-t1"):
         scan = read_cohort(real_data / cohort / "train")[0].load()[0]
         for scale, offset in product(np.geomspace(0.1, 10, 9), (-100, -500, -1000)):
-            assert modality_of(Volume(scale * scan.array + offset, scan.grid)) != CT, (cohort, scale, offset)
+            assert not Modality.of(Volume(scale * scan.array + offset, scan.grid)).hounsfield, (cohort, scale, offset)
 
 
 def test_lung_fat_and_soft_tissue_part_on_a_ct_liver(real_data):
@@ -54,7 +55,7 @@ def test_errors_in_unseen_livers_are_found(real_data, mr_liver_prior):
     rng, errors = np.random.default_rng(1), STUDIES["liver"][2]
     cases = [case.load() for case in read_cohort(real_data / "abdomen-mr" / "test")]
     trials = [planted(scan, drawn.union(["liver"]), errors, 3, rng) for scan, drawn in cases]
-    assert detection(mr_liver_prior.judge, trials, 5)["auc"] > 0.95
+    assert detection(mr_liver_prior.classifier, trials, 5)["auc"] > 0.95
 
 
 def test_a_liver_drawn_on_a_head_scores_low_and_is_not_refined(real_data, mr_liver_prior):

@@ -8,7 +8,7 @@ from appearance_models.imaging.volume import Volume
 from appearance_models.registration.alignment import align
 from appearance_models.registration.groupwise import register_case
 from appearance_models.registration.images import register
-from appearance_models.registration.summaries import sketch_case
+from appearance_models.registration.summaries import summarise_case
 
 
 def test_registration_recovers_a_planted_deformation():
@@ -23,16 +23,16 @@ def test_registration_recovers_a_planted_deformation():
 
 
 def test_a_case_that_lies_upside_down_is_aligned(small_model, small_cases):
-    sketch = sketch_case(small_model.labels, small_cases[0])
+    summary = summarise_case(small_model.labels, small_cases[0])
     pose = compose(1.2 * rotation(np.array([2.9, 0.4, 0])), np.array([300.0, 0, -50]))
     moved = replace(
-        sketch, outlines=tuple(replace(each, points=transform(pose, each.points)) for each in sketch.outlines)
+        summary, boundaries=tuple(replace(each, points=transform(pose, each.points)) for each in summary.boundaries)
     )
-    points = sketch.outlines[0].points
-    np.testing.assert_allclose(transform(align(sketch, moved), points), transform(pose, points), atol=1)
+    points = summary.boundaries[0].points
+    np.testing.assert_allclose(transform(align(summary, moved), points), transform(pose, points), atol=1)
 
 
 def test_registration_brings_the_mean_shapes_onto_an_unseen_case(small_model, unseen_case):
-    warp = register_case(small_model.template, small_model.structures, unseen_case)
+    warp = register_case(small_model.template, [(each.mean, each.hull) for each in small_model.structures], unseen_case)
     for structure in small_model.structures:
         assert structure.overlap(warp, unseen_case.segmentation.find(structure.label.name)) > 0.9

@@ -11,7 +11,7 @@ from appearance_models.imaging.segmentation import Segmentation
 from appearance_models.imaging.surface_meshing import surface_of
 from appearance_models.reports.pictures import facing_view, slice_picture, surface_picture
 from appearance_models.reports.ranking import write_csv, write_html
-from appearance_models.reports.triage import leave_one_out, triage
+from appearance_models.reports.triage import triage
 from appearance_models.runtime.progress import finish
 from appearance_models.samples.errors import outermost_point, plant
 from prior.phantoms import GRID, SHAPES, organ_of, phantom, quick_prior
@@ -31,20 +31,20 @@ def ranked(phantom_prior):
 
 
 def test_the_worst_case_comes_first_and_a_bad_one_stops_no_other(ranked):
-    assert [finding.name for finding in ranked.findings] == ["<b>", "=1+1", "phantom-9"]
-    assert ranked.skipped == ("<i>empty: is not inspected: the segmentation is empty.",)
+    assert [each.name for each in ranked] == ["<i>empty", "<b>", "=1+1", "phantom-9"]
+    assert ranked[0].message.startswith("there is no segment 'organ'")
 
 
 def test_the_spreadsheet_keeps_names_as_text(ranked, tmp_path):
     write_csv(ranked, tmp_path / "ranking.csv")
     rows = list(csv.DictReader((tmp_path / "ranking.csv").read_text("utf-8-sig").splitlines()))
-    assert [row["case"] for row in rows] == ["<b>", "'=1+1", "phantom-9", ""]
-    assert float(rows[0]["score"]) == pytest.approx(ranked.findings[0].score, abs=1e-5)
-    assert (rows[0]["worst_direction"], rows[3]["problem"]) == ("too far out", ranked.skipped[0])
+    assert [row["case"] for row in rows] == ["<i>empty", "<b>", "'=1+1", "phantom-9"]
+    assert float(rows[1]["score"]) == pytest.approx(ranked[1].summary["score"], abs=1e-5)
+    assert (rows[1]["worst_direction"], rows[0]["message"]) == ("too far out", ranked[0].message)
 
 
 def test_the_page_is_self_contained_and_shows_the_error_in_red(ranked, tmp_path):
-    write_html(ranked, tmp_path / "report.html")
+    write_html(ranked, "organ", tmp_path / "report.html")
     page = (tmp_path / "report.html").read_text("utf-8")
     assert "<b>" not in page and "<i>" not in page and "&lt;b&gt;" in page
     reds = []
@@ -58,9 +58,9 @@ def test_the_page_is_self_contained_and_shows_the_error_in_red(ranked, tmp_path)
 def test_leaving_one_out_finds_the_bad_training_label(phantoms):
     cases = [phantoms[0], leaking(phantoms[1], 12, "bad"), phantoms[2]]
     prior = quick_prior(cases)
-    seen, unseen = (finish(rank(prior, cases)).findings for rank in (triage, leave_one_out))
-    assert unseen[0].name == "bad" and unseen[0].regions[0].direction == "too far out"
-    assert unseen[0].score < next(each.score for each in seen if each.name == "bad") - 0.02
+    seen, unseen = (finish(triage(prior, cases, leave_out)) for leave_out in (False, True))
+    assert unseen[0].name == "bad" and unseen[0].summary["regions"][0]["direction"] == "too far out"
+    assert unseen[0].summary["score"] < next(each.summary["score"] for each in seen if each.name == "bad") - 0.02
 
 
 def test_pictures_follow_radiological_convention():

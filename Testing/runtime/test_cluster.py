@@ -7,15 +7,16 @@ import socket
 
 import pytest
 
-from appearance_models.cohort.finding import find_scans
-from appearance_models.prior.building import build_prior
-from appearance_models.prior.model import PRIOR_FORMAT
+from appearance_models import SegmentSettings
+from appearance_models.formats.aam import MODEL_FORMAT
+from appearance_models.formats.mpam import PRIOR_FORMAT
+from appearance_models.inspection.prior import build_prior
 from appearance_models.prior.settings import PriorSettings
-from appearance_models.runtime.batch import segment_all
+from appearance_models.runtime import executors
 from appearance_models.runtime.executors import cluster_executor, local_executor
 from appearance_models.runtime.progress import finish
 from appearance_models.samples.torso import sample_case
-from appearance_models.segmentation.model import MODEL_FORMAT
+from appearance_models.segmentation.export import SegmentJob, segment_all
 from appearance_models.segmentation.settings import TrainingSettings
 from appearance_models.segmentation.training import train
 
@@ -56,10 +57,10 @@ def test_a_batch_survives_a_killed_worker_and_gives_the_local_files(
         if progress.done == 1:
             os.kill(cluster.workers[0].pid, getattr(signal, "SIGKILL", signal.SIGTERM))
 
-    scans, victim = find_scans(small_cohort), cluster.workers[0].pid
+    job, victim = SegmentJob(small_model, SegmentSettings()), cluster.workers[0].pid
     with cluster_executor(cluster.scheduler_address) as executor:
-        remote = finish(segment_all(small_model, scans, tmp_path / "remote", executor=executor), kill_one)
-    assert remote == finish(segment_all(small_model, scans, tmp_path / "local", executor=local))
+        remote = finish(segment_all(job, small_cohort, tmp_path / "remote", executor=executor), kill_one)
+    assert remote == finish(segment_all(job, small_cohort, tmp_path / "local", executor=local))
     assert all(each.files for each in remote) and cluster.workers[0].pid != victim
 
 

@@ -42,7 +42,7 @@ def reports_of(job):
 
 
 def test_progress_and_result_come_back_from_spawned_processes():
-    job = worker.Job(partial(tasks.squares, [2, 3]))
+    job = worker.WorkerJob(partial(tasks.squares, [2, 3]))
     assert reports_of(job) == [Progress("Squaring 平方", done, 2) for done in range(3)]
     squares, processes = zip(*job.result(), strict=True)
     assert squares == (4, 9)
@@ -56,7 +56,7 @@ def test_progress_and_result_come_back_from_spawned_processes():
     [(InputError("坏 file"), InputError), (NotFoundError("blank"), NotFoundError), (KeyError(), worker.WorkerError)],
 )
 def test_failures_are_raised_in_the_caller(error, seen):
-    job = worker.Job(partial(tasks.failure, error))
+    job = worker.WorkerJob(partial(tasks.failure, error))
     reports_of(job)
     with pytest.raises(seen) as caught:
         job.result()
@@ -67,7 +67,7 @@ def test_cancel_leaves_the_earlier_file_and_nothing_else(tmp_path):
     path = tmp_path / "out" / "model.aam"
     path.parent.mkdir()
     path.write_text("earlier")
-    job = worker.Job(partial(tasks.endless_writing, path))
+    job = worker.WorkerJob(partial(tasks.endless_writing, path))
     with started(job) as process:
         while not job.progress(process.stdout.readline()):
             assert process.poll() is None

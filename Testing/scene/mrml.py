@@ -8,34 +8,19 @@ import slicer
 from vtkmodules.vtkCommonCore import VTK_DOUBLE
 from vtkmodules.vtkCommonDataModel import vtkImageData
 
+from appearance_models.scene import headless
 from appearance_models.scene.frames import image_array
-
-_LOGICS = {
-    "Segmentations": slicer.vtkSlicerSegmentationsModuleLogic,
-    "Markups": slicer.vtkSlicerMarkupsLogic,
-    "Colors": slicer.vtkSlicerColorLogic,
-}
 
 
 def new_scene():
-    scene, application = slicer.vtkMRMLScene(), slicer.vtkSlicerApplicationLogic()
-    scene.cache = tempfile.TemporaryDirectory()
+    home = tempfile.TemporaryDirectory()
+    scene, logics = headless.new_scene(Path(home.name))
     cache, transfers = slicer.vtkCacheManager(), slicer.vtkDataIOManager()
-    cache.SetRemoteCacheDirectory(scene.cache.name)
+    cache.SetRemoteCacheDirectory(home.name)
     transfers.SetCacheManager(cache)
     scene.SetCacheManager(cache)
     scene.SetDataIOManager(transfers)
-    application.SetHomeDirectory(scene.cache.name)
-    application.SetShareDirectory(".")
-    Path(scene.cache.name, "ColorFiles").mkdir()
-    application.SetMRMLScene(scene)
-    scene.logics = [application]
-    for name, kind in _LOGICS.items():
-        logic = kind()
-        logic.SetMRMLApplicationLogic(application)
-        application.SetModuleLogic(name, logic)
-        logic.SetMRMLScene(scene)
-        scene.logics.append(logic)
+    scene.kept = home, logics
     return scene
 
 

@@ -8,6 +8,7 @@ import pytest
 import slicer
 
 from appearance_models.errors import InputError, NotFoundError
+from appearance_models.formats.aam import MODEL_FORMAT
 from appearance_models.imaging.metrics import dice
 from appearance_models.imaging.volume import Volume
 from appearance_models.io.writing import write_volume
@@ -15,7 +16,6 @@ from appearance_models.parts.settings import PartSettings
 from appearance_models.runtime.progress import finish
 from appearance_models.scene import sample_data
 from appearance_models.scene.inputs import read_points, read_scan, read_segmentation
-from appearance_models.scene.model_files import open_model
 from appearance_models.scene.outputs import add_scan, write_transform
 from appearance_models.scene.pairing import outline_nodes, scan_nodes
 from appearance_models.scene.segmenting.batch import Batch
@@ -23,7 +23,6 @@ from appearance_models.scene.segmenting.models import Models
 from appearance_models.scene.segmenting.modes import Modes
 from appearance_models.scene.segmenting.results import Results
 from appearance_models.scene.state import nodes_of
-from appearance_models.segmentation.model import MODEL_FORMAT
 from appearance_models.segmentation.segmenting import segment
 from appearance_models.segmentation.settings import STAGES, SegmentSettings
 from scene.mrml import reopened
@@ -48,8 +47,9 @@ def batch(results, unseen_case, unseen_cohort, tmp_path):
     write_volume(Volume(np.zeros_like(unseen_case.scan.array), unseen_case.scan.grid), scans / "blank.nrrd")
     (scans / "broken.nrrd").write_bytes(b"no scan")
     batch = Batch(results)
-    batch.scans, batch.output_folder = str(scans), str(tmp_path / "résultats")
-    batch.keep(batch.scans, batch.output_folder, finish(batch.segmenting()()))
+    batch.folder, batch.output_folder = str(scans), str(tmp_path / "résultats")
+    task, run = batch.running()
+    batch.keep(run, finish(task()))
     return batch
 
 
@@ -91,12 +91,12 @@ def test_a_scan_under_a_transform_is_segmented_where_it_is_seen(results, unseen_
     results.scan.SetAndObserveTransformNodeID(transform.GetID())
     results.keep(finish(results.segmenting(results.settings)()))
     grid, liver = read_scan(results.scan).grid, unseen_result.segmentation.segments[0]
-    assert dice(results.findings()[0].segment.on(grid), liver.on(unseen_result.segmentation.grid)) > 0.99
+    assert dice(results.segments()[0].segment.on(grid), liver.on(unseen_result.segmentation.grid)) > 0.99
 
 
 def test_a_doubtful_structure_comes_first_and_is_flagged(results, unseen_result):
     results.keep(replace(unseen_result, confidences=(0.9, 0.9, 0.2)))
-    worst = results.findings()[0]
+    worst = results.segments()[0]
     logic, source = slicer.vtkSlicerSegmentationsModuleLogic, results.segmentation.GetSegmentation()
     assert (worst.segment.label.name, worst.confidence) == ("left kidney", 0.2)
     assert table_column(results.scene, 3) == ["yes", "no", "no"]
@@ -118,15 +118,15 @@ def test_a_scan_of_noise_is_not_found_and_adds_nothing(results):
 
 def test_volumes_follow_an_edit_and_another_run_keeps_it(results, unseen_result):
     results.keep(unseen_result)
-    edited, (liver, *_) = results.segmentation, results.findings()
+    edited, (liver, *_) = results.segmentation, results.segments()
     erase_half(edited, liver.segment_id)
-    assert 0 < (left := results.findings()[0].millilitres) < 0.9 * liver.millilitres
+    assert 0 < (left := results.segments()[0].millilitres) < 0.9 * liver.millilitres
     assert float(table_column(results.scene, 1)[0]) == pytest.approx(left, rel=1e-5)
     results.keep(unseen_result, "again")
     assert results.segmentation.GetName() == "synthetic-20 segmentation (again)"
     assert not edited.GetDisplayVisibility()
     results.scene.RemoveNode(results.segmentation)
-    assert results.findings()[0].millilitres == left
+    assert results.segments()[0].millilitres == left
 
 
 def test_a_new_scan_is_chosen_and_shows_no_other_scans_result(results, unseen_result):
@@ -134,7 +134,7 @@ def test_a_new_scan_is_chosen_and_shows_no_other_scans_result(results, unseen_re
     earlier, (newer,) = results.segmentation, sample_data.add_training_scans(results.scene, 1, 8.0)
     assert results.follow_scene()
     assert results.scan is newer
-    assert not results.findings()
+    assert not results.segments()
     assert not earlier.GetDisplayVisibility()
 
 
@@ -142,7 +142,7 @@ def test_each_stage_gives_a_result_of_its_own(results):
     volumes = set()
     for stage in STAGES:
         results.keep(finish(results.segmenting(SegmentSettings(stage=stage))()))
-        volumes.add(results.findings()[0].millilitres)
+        volumes.add(results.segments()[0].millilitres)
     assert len(volumes) == len(STAGES)
 
 
@@ -150,7 +150,7 @@ def test_probabilities_lie_on_their_segments_and_are_not_taken_for_scans(results
     results.with_probabilities = True
     results.keep(unseen_result)
     probability = read_scan(results.scene.GetFirstNodeByName("liver probability"))
-    liver = results.findings()[0]
+    liver = results.segments()[0]
     assert dice(probability.array > 0.5, liver.segment.on(probability.grid)) > 0.99
     assert probability.sample(liver.middle) > 0.5
     assert scan_nodes(results.scene) == [results.scan]
@@ -162,18 +162,18 @@ def test_model_parts_and_result_come_back_with_the_scene(results, unseen_result,
     results.keep(unseen_result)
     other = Results(Models(reopened(results.scene, tmp_path)))
     assert (len(other.models.model.parts.points), other.settings.stage) == (9, "global")
-    assert [each.confidence for each in other.findings()] == list(unseen_result.confidences)
-    assert [each.millilitres for each in other.findings()] == [each.millilitres for each in results.findings()]
+    assert [each.confidence for each in other.segments()] == list(unseen_result.confidences)
+    assert [each.millilitres for each in other.segments()] == [each.millilitres for each in results.segments()]
 
 
-def test_a_saved_model_has_the_chosen_parts_and_opens_by_its_suffix(results, tmp_path):
+def test_a_saved_model_has_the_chosen_parts(results, tmp_path):
     models, path = results.models, tmp_path / "torse 躯干.AAM"
     models.part_settings = PartSettings(parts=7, part_spacing=20.0)
     with pytest.raises(InputError, match="spacing"):
         models.part_settings = PartSettings(part_spacing=500.0)
     models.save(path)
     assert len(MODEL_FORMAT.load(path).parts.points) == 7
-    assert open_model(results.scene, path) is models.chosen
+    assert models.open(path) is models.chosen
     assert models.part_settings == PartSettings(parts=7, part_spacing=20.0)
 
 
@@ -220,7 +220,7 @@ def test_the_drawing_follows_the_parts_is_no_subject_and_goes_with_its_model(mod
 def test_a_batch_lists_the_bad_cases_first_and_opens_one_case_at_a_time(batch, unseen_result):
     assert [each.status for each in batch.run.outcomes] == ["not found", "failed", "segmented"]
     open_case(batch, "synthetic-20")
-    assert [each.confidence for each in batch.results.findings()] == pytest.approx(unseen_result.confidences, abs=1e-3)
+    assert [each.confidence for each in batch.results.segments()] == pytest.approx(unseen_result.confidences, abs=1e-3)
     open_case(batch, "blank")
     assert [node.GetName() for node in scan_nodes(batch.scene)] == ["synthetic-20", "blank"]
     assert not outline_nodes(batch.scene)
@@ -229,9 +229,9 @@ def test_a_batch_lists_the_bad_cases_first_and_opens_one_case_at_a_time(batch, u
 def test_an_edited_case_of_a_batch_stays_and_the_scans_folder_is_no_output(batch):
     open_case(batch, "synthetic-20")
     edited = batch.results.segmentation
-    erase_half(edited, batch.results.findings()[0].segment_id)
+    erase_half(edited, batch.results.segments()[0].segment_id)
     open_case(batch, "blank")
     assert outline_nodes(batch.scene) == [edited]
-    batch.output_folder = batch.scans
+    batch.output_folder = batch.folder
     with pytest.raises(InputError, match="scans"):
-        batch.segmenting()
+        finish(batch.running()[0]())

@@ -11,7 +11,5 @@ def test_the_demos_scene_opens_after_it_has_moved(scene, demo_folder, tmp_path):
     assert scene.GetFirstNodeByName("segmentation").GetSegmentation().GetNumberOfSegments() == 3
     assert scene.GetFirstNodeByName("parts").GetNumberOfControlPoints() > 8
     displays = [model.GetDisplayNode() for model in nodes_of(scene, "vtkMRMLModelNode") if "liver" in model.GetName()]
-    assert [(each.GetActiveScalarArray().GetName(), each.GetColorNode().GetName()) for each in displays] == [
-        ("Suspicion", "Suspicion"),
-        ("Mode", "Mode"),
-    ]
+    assert [each.GetActiveScalarArray().GetName() for each in displays] == ["Suspicion", "Mode"]
+    assert displays[1].GetColorNode().GetColorName(0) == "Mode 1"

@@ -1,11 +1,11 @@
-from dataclasses import dataclass
-
 import numpy as np
 import pytest
 import slicer
 
+from appearance_models import PriorSettings
 from appearance_models.errors import InputError
 from appearance_models.formats.archive import Format
+from appearance_models.formats.shared import surface
 from appearance_models.imaging.affine import compose, rotation, transform
 from appearance_models.imaging.grid import Grid
 from appearance_models.imaging.segmentation import Label, Segment
@@ -16,9 +16,8 @@ from appearance_models.scene.colouring import Scale, colour_by
 from appearance_models.scene.inputs import read_points, read_segmentation
 from appearance_models.scene.outputs import add_scan, add_segmentation
 from appearance_models.scene.plots import Curve, Plot, band, write_plot
-from appearance_models.scene.state import Reference, SettingsValue, State, Value
+from appearance_models.scene.state import Reference, State, Value
 from appearance_models.scene.stored import Stored
-from appearance_models.settings import Settings, setting
 from scene.mrml import reopened
 
 POINTS = np.array([[1.0, 2, 3], [11, 2, 3], [1, 12, 3], [1, 2, 13]])
@@ -26,19 +25,18 @@ TETRAHEDRON = Surface(POINTS, np.array([[0, 2, 1], [0, 1, 3], [0, 3, 2], [1, 2, 
 RED, BLUE = (1.0, 0.0, 0.0), (0.0, 0.0, 1.0)
 
 
-@dataclass(frozen=True)
-class Knobs(Settings):
-    gain: float | None = setting(None, "Gain.", limits=(0, 1))
-
-
-class Remembered(State):
-    module = "Module"
-    text = Value("")
-    knobs = SettingsValue(Knobs)
+class Shown(State):
+    module, section = "Module", "tuning"
+    subject = Value("")
     model = Reference()
 
 
-SURFACES = Stored(Format("surface", 1, Surface))
+class Remembered(Shown):
+    section = "building"
+    settings = Value(PriorSettings())
+
+
+SURFACES = Stored(Format("surface", surface("V")))
 
 
 def test_a_coloured_surface_is_in_ras_and_survives_saving(scene, tmp_path):
@@ -104,11 +102,19 @@ def test_a_chart_reuses_its_nodes(scene, tmp_path):
 def test_a_saved_scene_holds_its_models_and_settings(scene, tmp_path):
     SURFACES.format.save(TETRAHEDRON, tmp_path / "modèle.zip")
     state = Remembered(scene)
-    state.model, state.text, state.knobs = SURFACES.load(scene, tmp_path / "modèle.zip"), 'a "b" <肝> %20', Knobs(0.5)
+    state.model, state.subject, state.settings = (
+        SURFACES.load(scene, tmp_path / "modèle.zip"),
+        'a "b" <肝> %20',
+        PriorSettings(beta=0.5),
+    )
     original = (tmp_path / "modèle.zip").read_bytes()
     (tmp_path / "modèle.zip").unlink()
     state = Remembered(reopened(scene, tmp_path))
-    assert (state.text, state.knobs, SURFACES.nodes(state.scene)) == ('a "b" <肝> %20', Knobs(0.5), [state.model])
+    assert (state.subject, state.settings, SURFACES.nodes(state.scene)) == (
+        'a "b" <肝> %20',
+        PriorSettings(beta=0.5),
+        [state.model],
+    )
     SURFACES.save(state.model, tmp_path / "again.zip")
     assert (tmp_path / "again.zip").read_bytes() == original
 
@@ -128,6 +134,6 @@ def test_a_state_forgets_deleted_nodes_and_closed_scenes(scene):
     assert state.output("model", "vtkMRMLModelNode", "result") is first
     scene.RemoveNode(first)
     assert state.model is None
-    state.text = "kept"
+    state.subject = "kept"
     scene.Clear()
-    assert (state.text, state.knobs) == ("", Knobs())
+    assert (state.subject, state.settings) == ("", PriorSettings())

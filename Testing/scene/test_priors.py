@@ -6,15 +6,14 @@ import numpy as np
 import pytest
 import slicer
 
-from appearance_models.prior.building import build_prior
-from appearance_models.prior.model import PRIOR_FORMAT
+from appearance_models.formats.mpam import PRIOR_FORMAT
+from appearance_models.inspection.prior import build_prior
 from appearance_models.prior.settings import PriorSettings
 from appearance_models.runtime.progress import finish
 from appearance_models.samples.files import write_cohort
 from appearance_models.scene import sample_data
 from appearance_models.scene.frames import flipped
 from appearance_models.scene.inputs import read_scan, read_segment
-from appearance_models.scene.model_files import open_model
 from appearance_models.scene.outputs import add_scan
 from appearance_models.scene.priors.choice import PRIORS, Priors
 from appearance_models.scene.priors.review import Review
@@ -74,7 +73,7 @@ def test_loaded_subjects_give_the_prior_that_python_gives(scene, liver_prior):
     priors.subjects.use(priors.subjects.rows()[2].outline, True)
     assert priors.newcomers() == ["synthetic-02"]
     PRIORS.put(priors.chosen, finish(priors.adding()()))
-    for ours, theirs in zip(priors.prior.subjects, liver_prior.subjects, strict=True):
+    for ours, theirs in zip(priors.model.subjects, liver_prior.subjects, strict=True):
         assert ours.sampling.features == pytest.approx(theirs.sampling.features, abs=0.1, nan_ok=True)
 
 
@@ -82,7 +81,7 @@ def test_a_saved_prior_has_the_sliders_values(scene, priors, tmp_path):
     priors.tune(0.3, 1.2)
     priors.save(tmp_path / "liver.MPAM")
     assert PRIOR_FORMAT.load(tmp_path / "liver.MPAM").settings == replace(SETTINGS, j=0.3, beta=1.2)
-    assert open_model(scene, tmp_path / "liver.MPAM") is priors.chosen
+    assert priors.open(tmp_path / "liver.MPAM") is priors.chosen
     assert len(PRIORS.nodes(scene)) == 2
 
 
@@ -92,7 +91,7 @@ def test_colours_stay_while_j_falls(tuning):
         tuning.priors.tune(j, None)
         tuning.update()
         legends.append(legend(tuning.model))
-        assert tuning.table.GetNumberOfRows() == len(legends[-1]) == len(tuning.priors.prior.modes)
+        assert tuning.table.GetNumberOfRows() == len(legends[-1]) == len(tuning.priors.model.modes)
     assert legends[2].items() <= legends[1].items() < legends[0].items()
 
 
@@ -130,11 +129,11 @@ def test_a_reopened_scene_has_its_results_and_live_sliders(scene, tuning, review
     priors = Priors(reopened(scene, tmp_path))
     again, tuning = Review(priors), Tuning(priors)
     again.follow_scene()
-    assert (priors.prior.settings.j, priors.prior.settings.beta) == (0.35, 0.6)
+    assert (priors.model.settings.j, priors.model.settings.beta) == (0.35, 0.6)
     assert np.array_equal(again.inspection.suspicion, review.inspection.suspicion)
     priors.tune(1.0, None)
     tuning.update()
-    assert len(legend(tuning.model)) == len(priors.prior.identities)
+    assert len(legend(tuning.model)) == len(priors.model.identities)
 
 
 def test_the_leak_is_shown_on_the_map_and_in_the_plot(review):
@@ -170,7 +169,8 @@ def test_a_ranked_training_case_is_never_judged_by_itself(scene, priors, small_c
     write_cohort(small_cases[:1], tmp_path)
     worklist = Worklist(Review(priors))
     worklist.folder = str(tmp_path)
-    worklist.keep(finish(worklist.ranking()()))
+    task, run = worklist.running()
+    worklist.keep(run, finish(task()))
     worklist.own_subjects = True
     worklist.keep_case(0, *finish(worklist.opening(0)()))
     opened, again = worklist.review.inspection, finish(worklist.review.inspecting()())
@@ -182,7 +182,7 @@ def test_a_ranked_training_case_is_never_judged_by_itself(scene, priors, small_c
 
 def test_another_prior_brings_its_own_structure(review, liver_prior):
     kidney = review.outline.GetSegmentation().GetSegmentIdBySegmentName("left kidney")
-    protocol = replace(liver_prior.protocol, labels=(replace(liver_prior.label, name="Left Kidney", value=9),))
+    protocol = replace(liver_prior.protocol, members=(replace(liver_prior.label, name="Left Kidney", value=9),))
     review.priors.keep(replace(liver_prior, protocol=protocol))
     review.follow_scene()
     assert (review.segment_ids, review.inspection) == ([kidney], None)
@@ -198,14 +198,13 @@ def test_stepping_through_cases_keeps_those_that_were_edited(scene, priors, smal
     write_cohort(small_cases[3:], tmp_path)
     worklist = Worklist(Review(priors))
     worklist.folder = str(tmp_path)
-    worklist.keep(finish(worklist.ranking()()))
+    task, run = worklist.running()
+    worklist.keep(run, finish(task()))
     for position in range(3):
         worklist.keep_case(position, *finish(worklist.opening(position)()))
-        assert worklist.review.inspection.score == pytest.approx(worklist.triage.findings[position].score)
+        assert worklist.review.inspection.score == pytest.approx(worklist.run.outcomes[position].summary["score"])
         if position == 1:
-            voxels = slicer.util.arrayFromSegmentInternalBinaryLabelmap(
-                worklist.case.segmentation, worklist.review.segment
-            )
+            voxels = slicer.util.arrayFromSegmentInternalBinaryLabelmap(worklist.segmentation, worklist.review.segment)
             voxels[len(voxels) // 2] = 0
     names = [node.GetName() for node in nodes_of(scene, "vtkMRMLScalarVolumeNode")]
-    assert names == [finding.name for finding in worklist.triage.findings[1:]]
+    assert names == [finding.name for finding in worklist.run.outcomes[1:]]

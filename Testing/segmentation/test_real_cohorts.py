@@ -21,7 +21,7 @@ def test_unseen_heads_are_found_and_segmented(head_model, real_data):
     evaluation = finish(evaluate(head_model, read_cohort(real_data / "head-t1" / "train")[-4:], [SegmentSettings()]))
     assert all(score.found for score in evaluation.scores)
     assert np.mean([score.agreement.dice for score in evaluation.scores]) > 0.85
-    assert np.mean([sighting.error for sighting in evaluation.sightings]) < 5
+    assert np.mean([part.error for part in evaluation.part_errors]) < 5
 
 
 @pytest.mark.parametrize("cohort", ["abdomen-mr", "liver-ct", "mandible-ct"])

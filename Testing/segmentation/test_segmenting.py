@@ -122,7 +122,7 @@ def test_a_structure_that_was_removed_is_doubtful(small_model, unseen_case):
 
 
 def test_the_model_follows_a_pinned_part(small_model, unseen_case):
-    location, shape = find(small_model, unseen_case.scan), small_model.deformable.overall.shape
+    location, shape = find(small_model, unseen_case.scan), small_model.aam.overall.shape
     part = int(location.match.seen.argmax())
     place = location.match.points[part] + [20, 0, 0]
     pinned = relocate(small_model, location, "parts", {part: place})

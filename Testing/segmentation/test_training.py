@@ -6,12 +6,12 @@ import pytest
 
 from appearance_models.cohort.case import LoadedCase
 from appearance_models.errors import InputError
+from appearance_models.formats.aam import MODEL_FORMAT, checkpoints_in
 from appearance_models.imaging.affine import compose
 from appearance_models.imaging.metrics import dice
 from appearance_models.imaging.segmentation import Segment
 from appearance_models.runtime.progress import finish
 from appearance_models.samples.torso import sample_case
-from appearance_models.segmentation.model import MODEL_FORMAT
 from appearance_models.segmentation.segmenting import segment
 from appearance_models.segmentation.settings import SegmentSettings, TrainingSettings
 from appearance_models.segmentation.training import train
@@ -51,17 +51,28 @@ def test_the_order_of_the_cases_does_not_matter(kidney_model, coarse_cases):
     assert bytes_of(finish(train(coarse_cases[3::-1], ["left kidney"], BRIEF))) == bytes_of(kidney_model)
 
 
-def test_an_interrupted_run_resumes_unless_its_cases_changed(kidney_model, coarse_cases, tmp_path):
-    for progress in train(coarse_cases[:4], ["left kidney"], BRIEF, checkpoint_folder=tmp_path):
-        if progress.stage.startswith("Rehearsing"):
+def test_an_interrupted_run_resumes_unless_its_cases_or_the_code_changed(
+    kidney_model, coarse_cases, tmp_path, monkeypatch
+):
+    for progress in train(coarse_cases[:4], ["left kidney"], BRIEF, checkpoints=checkpoints_in(tmp_path)):
+        if progress.stage.startswith("Fitting unseen"):
             break
     stages = []
-    resumed = finish(train(coarse_cases[:4], ["left kidney"], BRIEF, checkpoint_folder=tmp_path), stages.append)
+    resumed = finish(
+        train(coarse_cases[:4], ["left kidney"], BRIEF, checkpoints=checkpoints_in(tmp_path)), stages.append
+    )
     assert not [each for each in stages if each.stage.startswith(("Registering", "Trying"))]
     assert bytes_of(resumed) == bytes_of(kidney_model)
 
     changed = [*coarse_cases[:3], replace(coarse_cases[4], name="case 3")]
-    assert any(each.stage.startswith("Registering") for each in train(changed, ["left kidney"], BRIEF, None, tmp_path))
+    assert any(
+        each.stage.startswith("Registering")
+        for each in train(changed, ["left kidney"], BRIEF, None, checkpoints_in(tmp_path))
+    )
+
+    monkeypatch.setattr("appearance_models.runtime.digests._code", lambda: b"other")
+    again = train(coarse_cases[:4], ["left kidney"], BRIEF, None, checkpoints_in(tmp_path))
+    assert any(each.stage.startswith("Registering") for each in again)
 
 
 def test_a_mouse_is_learnt_like_a_person(kidney_model, coarse_cases):
@@ -80,7 +91,7 @@ def test_a_mouse_is_learnt_like_a_person(kidney_model, coarse_cases):
 
 def test_a_whole_image_model_starts_from_its_mean(coarse_cases):
     model = finish(train(coarse_cases[:4], ["left kidney"], replace(BRIEF, region="image")))
-    assert np.ptp(model.deformable.overall.shape.points, axis=0).min() > 110
+    assert np.ptp(model.aam.overall.shape.points, axis=0).min() > 110
     assert kidney_dice(model, coarse_cases[6], np.eye(4), SegmentSettings(start="mean")) > 0.85
 
 

@@ -6,14 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
-from .region import Observation, Region
+from .. import tuned
+from .region import ModelRegion, Observation
 from .shape import ShapeModel, principal_scores
 from .texture import TextureModel
 
 POSE = 7  # Parameters: shift in millimetres (3), rotation in radians (3) and log scale.
-
-_COUPLING = 0.7  # A few cases overstate how far shape predicts texture, so their correlation is not fully believed.
-_EVIDENCE = 0.05  # Neighbouring samples are not independent, so each counts for only this much.
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,23 +24,26 @@ class Resolution:
 
 @dataclass(frozen=True, eq=False)
 class Update:
-    """What the search at one resolution needs. Its Q parameters are pose, shape, texture and lighting."""
+    """The Gauss-Newton step at one resolution. Its Q parameters are pose, shape, texture and lighting.
+
+    With the Jacobian J (Q, P) of the scan's texture less the model's, the step is (J J' + P)^-1 (J r - P p).
+    """
 
     shape_modes: np.ndarray  # (K, 3 P)
     texture_modes: np.ndarray  # (T + 8, P), with gain, offset and their linear trends last
-    precision: np.ndarray  # (Q, Q) of the parameters' prior
-    gain: np.ndarray  # (Q, P) from weighted residuals to a step
-    pull: np.ndarray  # (Q, Q) from the parameters to a step
+    precision: np.ndarray  # (Q, Q) P, of the parameters' prior
+    gain: np.ndarray  # (Q, P) (J J' + P)^-1 J
+    pull: np.ndarray  # (Q, Q) (J J' + P)^-1 P
 
 
 @dataclass(frozen=True, eq=False)
-class ActiveModel:
+class AAM:
     shape: ShapeModel
     resolutions: tuple[Resolution, ...]  # coarse to fine
     pose_deviations: np.ndarray  # (POSE,) how far the pose may move from its start
 
     @classmethod
-    def learn(cls, region: Region, observations: Sequence[Observation], pose_deviations: np.ndarray) -> "ActiveModel":
+    def learn(cls, region: ModelRegion, observations: Sequence[Observation], pose_deviations: np.ndarray) -> "AAM":
         shape, shape_scores = ShapeModel.learn(region.points, [each.warp for each in observations])
         shape_sizes = np.sqrt(shape.variances)
         resolutions = []
@@ -66,7 +67,7 @@ class ActiveModel:
         return tuple(self._update(resolution) for resolution in self.resolutions)
 
     def _update(self, resolution: Resolution) -> Update:
-        """The Gauss-Newton step, with the Jacobian of the residuals fixed at the mean texture's."""
+        """J is fixed at the mean texture. Its rows are shift, rotation, scale, shape, and texture with lighting."""
         texture, combined = resolution.texture, resolution.combined
         arms, modes = texture.points - self.centre, self.shape.modes_at(texture.points)
         trends = np.vstack([np.ones(len(arms), np.float32), arms.T / arms.std()])
@@ -82,9 +83,9 @@ class ActiveModel:
         )
         count = combined.shape[1]
         precision = np.diag(np.concatenate([self.pose_deviations**-2.0, np.zeros(count), np.full(2 * len(trends), 10)]))
-        covariance = _COUPLING * combined.T @ combined + (1 - _COUPLING) * np.eye(count)
+        covariance = tuned.COUPLING * combined.T @ combined + (1 - tuned.COUPLING) * np.eye(count)
         precision[POSE : POSE + count, POSE : POSE + count] = np.linalg.inv(covariance)
-        precision /= _EVIDENCE
+        precision /= tuned.SAMPLE_EVIDENCE
         inverse = np.linalg.inv(jacobian @ jacobian.T + precision)
         gain = inverse.astype(np.float32) @ jacobian
         return Update(modes.reshape(len(modes), -1), texture_modes, precision, gain, inverse @ precision)

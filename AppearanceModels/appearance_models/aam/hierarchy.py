@@ -10,34 +10,42 @@ from ..cohort.case import Case
 from ..imaging.affine import nearest_rotation, scale_of, transform
 from ..imaging.pyramid import Pyramid
 from ..imaging.warp import Warp
-from ..segmentation.features import Placement
-from ..segmentation.settings import TrainingSettings
-from .appearance import ActiveModel
-from .region import Observation, Region
+from ..registration.groupwise import Template
+from .appearance import AAM
+from .region import ModelRegion, Observation
 from .search import Fit, fit
 from .shape import Instance
-from .structure import Structure, Template
+from .structure import Structure
 
-GLANCE = 2  # The resolutions searched to tell whether a start is right.
+COARSE_RESOLUTIONS = 2  # The resolutions searched to tell whether a start is right.
 
 _GLOBAL_SAMPLES, _LOCAL_SAMPLES = (1000, 3500, 12000), (700, 6000)
 _LOCAL_POINTS = 350
 
 
 @dataclass(frozen=True, eq=False)
-class Deformable:
-    overall: ActiveModel
-    local: tuple[ActiveModel, ...]
+class Placement:
+    """Where the appearance models put things in a scan."""
+
+    pose: np.ndarray  # of the global model
+    warps: tuple[Warp, ...]  # one per structure
+    anchors: np.ndarray  # (N, 3) points whose intensities are standardised
+
+
+@dataclass(frozen=True, eq=False)
+class HierarchicalAAM:
+    overall: AAM
+    local: tuple[AAM, ...]
 
     @classmethod
-    def learn(cls, regions: Sequence[Region], observations: Sequence[Sequence[Observation]]) -> "Deformable":
+    def learn(cls, regions: Sequence[ModelRegion], observations: Sequence[Sequence[Observation]]) -> "HierarchicalAAM":
         """From each case's observations of the regions that `regions_of` gave."""
         overall, *local = zip(*observations, strict=True)
         radius = np.linalg.norm(regions[0].points.std(axis=0))
         return cls(
-            ActiveModel.learn(regions[0], overall, np.array([radius / 3] * 3 + [0.25] * 3 + [0.1])),
+            AAM.learn(regions[0], overall, np.array([radius / 3] * 3 + [0.25] * 3 + [0.1])),
             tuple(
-                ActiveModel.learn(region, seen, _pose_deviations(region, seen, overall))
+                AAM.learn(region, seen, _pose_deviations(region, seen, overall))
                 for region, seen in zip(regions[1:], local, strict=True)
             ),
         )
@@ -63,8 +71,8 @@ class Deformable:
 
 
 def regions_of(
-    structures: Sequence[Structure], template: Template, voxel: float, settings: TrainingSettings
-) -> list[Region]:
+    structures: Sequence[Structure], template: Template, voxel: float, control_points: int, whole_image: bool
+) -> list[ModelRegion]:
     """The global region, and then each structure's."""
 
     def near_any(points: np.ndarray) -> np.ndarray:
@@ -72,21 +80,21 @@ def regions_of(
         return np.any([each.within(min(margin, each.margin), points) for each in structures], axis=0)
 
     grid = template.image.grid
-    inside = grid.contains if settings.region == "image" else near_any
-    regions = [Region.where(inside, grid, settings.control_points, _GLOBAL_SAMPLES, voxel)]
+    inside = grid.contains if whole_image else near_any
+    regions = [ModelRegion.where(inside, grid, control_points, _GLOBAL_SAMPLES, voxel)]
     for structure in structures:
         near = partial(structure.within, 0.5 * structure.margin)
-        regions.append(Region.where(near, structure.distance.grid, _LOCAL_POINTS, _LOCAL_SAMPLES, voxel))
+        regions.append(ModelRegion.where(near, structure.distance.grid, _LOCAL_POINTS, _LOCAL_SAMPLES, voxel))
     return regions
 
 
-def observe_case(regions: Sequence[Region], pair: tuple[Case, Warp]) -> list[Observation]:
+def observe_case(regions: Sequence[ModelRegion], pair: tuple[Case, Warp]) -> list[Observation]:
     case, warp = pair
     scan = Pyramid.of(case.load()[0]).around(warp(regions[0].lattice.padded(2).corners))
     return [region.observe(scan, warp) for region in regions]
 
 
-def _pose_deviations(region: Region, local: Sequence[Observation], overall: Sequence[Observation]) -> np.ndarray:
+def _pose_deviations(region: ModelRegion, local: Sequence[Observation], overall: Sequence[Observation]) -> np.ndarray:
     """How much a structure's own pose differs from the global one among the training cases."""
     centre = region.points.mean(axis=0)
     changes = [np.linalg.inv(whole.warp.pose) @ own.warp.pose for own, whole in zip(local, overall, strict=True)]

@@ -16,7 +16,7 @@ from ..imaging.volume import Volume
 from ..imaging.warp import Warp
 from ..parts.detectors import SIZES, Level
 from ..registration.groupwise import Correspondence
-from ..registration.summaries import Survey, segments_of
+from ..registration.summaries import TrainingSet, segments_of
 from ..runtime.executors import map_steps
 from ..runtime.progress import Steps
 from .structure import Structure
@@ -26,24 +26,28 @@ _STRUCTURE_VOXELS = 100_000
 
 
 @dataclass(frozen=True, eq=False)
-class Reference:
+class MeanAnatomy:
     structures: tuple[Structure, ...]
     pyramid: tuple[Level, ...]
     overlaps: np.ndarray  # (cases,) mean Dice of each case's warped labels with the mean shapes
 
 
-def average_cases(survey: Survey, correspondence: Correspondence, executor: Executor | None) -> Steps[Reference]:
-    voxel, size = survey.voxel, correspondence.template.size
-    finer = max(float(np.clip(np.cbrt(survey.extent.prod() / _SEARCH_VOXELS), size / 16, size / 10)), voxel)
+def average_cases(
+    training_set: TrainingSet, correspondence: Correspondence, executor: Executor | None
+) -> Steps[MeanAnatomy]:
+    voxel, size = training_set.voxel, correspondence.template.size
+    finer = max(float(np.clip(np.cbrt(training_set.extent.prod() / _SEARCH_VOXELS), size / 16, size / 10)), voxel)
     spacings = (finer, 1.5 * finer)
     image_grid = Grid.around(correspondence.template.image.grid.corners, 0.75 * finer, max(SIZES) // 2 * spacings[1])
-    grids = [_structure_grid(survey, correspondence.warps, index, voxel) for index in range(len(survey.labels))]
-    warping = partial(_warped, survey.labels, grids, image_grid, spacings)
-    pairs = list(zip(survey.cases, correspondence.warps, strict=True))
+    grids = [
+        _structure_grid(training_set, correspondence.warps, index, voxel) for index in range(len(training_set.labels))
+    ]
+    warping = partial(_warped, training_set.labels, grids, image_grid, spacings)
+    pairs = list(zip(training_set.cases, correspondence.warps, strict=True))
     warped = yield from map_steps(warping, pairs, "Averaging the cases", executor)
 
     structures, overlaps = [], []
-    for index, (label, grid) in enumerate(zip(survey.labels, grids, strict=True)):
+    for index, (label, grid) in enumerate(zip(training_set.labels, grids, strict=True)):
         masks = [np.unpackbits(each[index], count=grid.size).reshape(grid.shape) for each, _ in warped]
         share = Volume(np.asarray(np.mean(masks, axis=0)), grid).smoothed(0.4 * grid.spacing[0]).array
         mean = share >= max(np.sort(share, axis=None)[-max(int(share.sum()), 1)], 1e-6)  # Keeps the mean volume.
@@ -52,14 +56,14 @@ def average_cases(survey: Survey, correspondence: Correspondence, executor: Exec
     total = sum(images.astype(np.float32) for _, images in warped)
     images = np.asarray(total)
     pyramid = tuple(Level(spacing, Volume(images[i] / images[-1], image_grid)) for i, spacing in enumerate(spacings))
-    return Reference(tuple(structures), pyramid, np.mean(overlaps, axis=0))
+    return MeanAnatomy(tuple(structures), pyramid, np.mean(overlaps, axis=0))
 
 
-def _structure_grid(survey: Survey, warps: Sequence[Warp], index: int, voxel: float) -> Grid:
-    outlines = [sketch.outlines[index] for sketch in survey.sketches][:20]
-    clouds = [warp.backward(outline.points) for warp, outline in zip(warps, outlines, strict=False)]
+def _structure_grid(training_set: TrainingSet, warps: Sequence[Warp], index: int, voxel: float) -> Grid:
+    boundaries = [summary.boundaries[index] for summary in training_set.summaries][:20]
+    clouds = [warp.backward(boundary.points) for warp, boundary in zip(warps, boundaries, strict=False)]
     bounds = np.median([(cloud.min(axis=0), cloud.max(axis=0)) for cloud in clouds], axis=0)
-    width = float(np.cbrt(np.median([outline.volume for outline in outlines])))
+    width = float(np.cbrt(np.median([boundary.volume for boundary in boundaries])))
     margin = max(0.45 * width, 7 * voxel)
     spacing = max(np.cbrt((bounds[1] - bounds[0] + 2 * margin).prod() / _STRUCTURE_VOXELS), 0.7 * voxel)
     return Grid.around(bounds, spacing, margin)

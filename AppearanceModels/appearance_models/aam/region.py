@@ -22,7 +22,7 @@ class Observation:
 
 
 @dataclass(frozen=True, eq=False)
-class Region:
+class ModelRegion:
     points: np.ndarray  # (P, 3) control points
     lattice: Grid  # carries the shape's displacement
     masks: tuple[Volume, ...]  # where texture is sampled, coarse to fine
@@ -30,7 +30,7 @@ class Region:
     @classmethod
     def where(
         cls, inside: Callable[[np.ndarray], np.ndarray], grid: Grid, points: int, samples: Sequence[int], voxel: float
-    ) -> "Region":
+    ) -> "ModelRegion":
         """The part of `grid` that is `inside`, with about so many control points and texture samples per resolution.
 
         Resolutions are `voxel` millimetres times a power of root two, so that regions share a scan's pyramid levels.

@@ -1,19 +1,23 @@
-"""The multi-resolution search of an active appearance model."""
+"""The multi-resolution search of an active appearance model (Cootes, Edwards and Taylor, 2001, section 3).
+
+With parameters p, the residual is r(p) = model texture - scan texture, and the cost is its robust square plus the
+prior's p' P p. Each iteration predicts a step from r with matrices that are fixed beforehand (see `Update`), and keeps
+the first multiple of it that lowers the cost.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from .. import tuned
 from ..imaging.affine import compose, rotation, scale_of, transform
 from ..imaging.pyramid import Pyramid
-from .appearance import POSE, ActiveModel
+from .appearance import AAM, POSE
 from .shape import Instance
 from .texture import LIMIT
 
 _MOST_STEPS = 15
-_STEP_SIZES = (1.3, 0.5)
-_OUTLIER = 2.0  # Standard deviations beyond which a residual pulls no harder (Huber).
 _CONVERGED = 0.002  # The relative fall in cost that is not worth another step.
 
 
@@ -35,8 +39,8 @@ class Fit:
     visible: float  # the share of the model that is in view
 
     @property
-    def credit(self) -> float:
-        """1, or less where a good similarity could be chance: for a small piece, a strange size or a strained shape."""
+    def penalty(self) -> float:
+        """A factor under 1 where a good similarity could be chance: a small piece, strange size or strained shape."""
         size, strain = abs(np.log(scale_of(self.instance.pose))), np.sqrt(np.mean(self.instance.shape**2))
         return float(
             min(self.visible / 0.75, 1)
@@ -45,55 +49,73 @@ class Fit:
         )
 
 
-def presence(overall: Fit, structures: Sequence[Fit]) -> float:
+def detection_score(overall: Fit, structures: Sequence[Fit]) -> float:
     """The evidence that the structures are there, from the global fit and theirs together."""
     local = np.average([each.similarity for each in structures], weights=[each.visible + 1e-6 for each in structures])
-    return float((overall.similarity + local) / 2 * overall.credit)
+    return float((overall.similarity + local) / 2 * overall.penalty)
 
 
-def search(model: ActiveModel, scan: Pyramid, start: Instance, resolutions: int | None = None) -> Iterator[Iteration]:
+@dataclass(frozen=True, eq=False)
+class _Estimate:
+    """The parameters p (Q,) at one resolution, the instance that they stand for, and how well it matches the scan."""
+
+    parameters: np.ndarray  # the pose's change since the start, shape, texture and lighting
+    instance: Instance
+    residuals: np.ndarray  # r(p) (P,), weighted and bounded
+    cost: float
+
+
+def search(model: AAM, scan: Pyramid, start: Instance, resolutions: int | None = None) -> Iterator[Iteration]:
     """Yield the start and every improvement on it, over the first so many resolutions (by default all)."""
-    instance, moved = start, np.zeros(POSE)
+    instance, pose_change = start, np.zeros(POSE)
     for level, update in enumerate(model.updates[:resolutions]):
-        parameters = np.concatenate([moved, instance.shape, np.zeros(len(update.texture_modes))])
-        residuals, cost = _residuals(model, level, scan, instance, parameters)
-        yield Iteration(instance, level, cost)
+        mean_texture = np.zeros(len(update.texture_modes))
+        best = _evaluate(model, level, scan, instance, np.concatenate([pose_change, instance.shape, mean_texture]))
+        yield Iteration(best.instance, level, best.cost)
         for _ in range(_MOST_STEPS):
-            step = update.gain @ residuals - update.pull @ parameters
-            for size in _STEP_SIZES:
-                trial_parameters = parameters + size * step
-                trial = _stepped(model, instance, size * step)
-                trial_residuals, trial_cost = _residuals(model, level, scan, trial, trial_parameters)
-                if trial_cost < cost:
+            step = update.gain @ best.residuals - update.pull @ best.parameters
+            cost_before = best.cost
+            for size in tuned.STEP_SIZES:
+                if (trial := _take(model, level, scan, best, size * step)).cost < best.cost:
+                    best = trial
+                    yield Iteration(best.instance, level, best.cost)
                     break
-            else:
+            if best.cost >= (1 - _CONVERGED) * cost_before:
                 break
-            converged = cost - trial_cost < _CONVERGED * cost
-            instance, parameters, residuals, cost = trial, trial_parameters, trial_residuals, trial_cost
-            yield Iteration(instance, level, cost)
-            if converged:
-                break
-        moved = parameters[:POSE]
+        instance, pose_change = best.instance, best.parameters[:POSE]
 
 
-def judge(model: ActiveModel, scan: Pyramid, last: Iteration) -> Fit:
+def _take(model: AAM, level: int, scan: Pyramid, estimate: _Estimate, step: np.ndarray) -> _Estimate:
+    """p + step. The pose is composed with its change, which turns and scales about the model's centre."""
+    shift, turn, log_scale, shape, _ = np.split(step, [3, 6, POSE, POSE + model.shape.mode_count])
+    linear = rotation(turn) * np.exp(log_scale)
+    pose = estimate.instance.pose @ compose(linear, model.centre + shift - linear @ model.centre)
+    return _evaluate(model, level, scan, Instance(pose, estimate.instance.shape + shape), estimate.parameters + step)
+
+
+def _evaluate(model: AAM, level: int, scan: Pyramid, instance: Instance, parameters: np.ndarray) -> _Estimate:
+    texture, update = model.resolutions[level].texture, model.updates[level]
+    sampled, seen = _texture(model, level, scan, instance)
+    synthesised = texture.mean + parameters[-len(update.texture_modes) :].astype(np.float32) @ update.texture_modes
+    residuals = (synthesised - sampled) * texture.weights * seen
+    bounded = np.clip(residuals, -tuned.HUBER_LIMIT, tuned.HUBER_LIMIT)
+    huber = bounded @ (2 * residuals - bounded) / seen.sum() if seen.any() else np.inf
+    prior = parameters @ update.precision @ parameters / len(seen)
+    return _Estimate(parameters, instance, bounded, float(huber + prior))
+
+
+def score_fit(model: AAM, scan: Pyramid, last: Iteration) -> Fit:
     values, seen = _texture(model, last.resolution, scan, last.instance)
     texture = model.resolutions[last.resolution].texture
     return Fit(last.instance, texture.similarity(values, seen), float(seen[texture.weights > 0].mean()))
 
 
-def fit(model: ActiveModel, scan: Pyramid, start: Instance, resolutions: int | None = None) -> Fit:
+def fit(model: AAM, scan: Pyramid, start: Instance, resolutions: int | None = None) -> Fit:
     *_, last = search(model, scan, start, resolutions)
-    return judge(model, scan, last)
+    return score_fit(model, scan, last)
 
 
-def _stepped(model: ActiveModel, instance: Instance, step: np.ndarray) -> Instance:
-    linear = rotation(step[3:6]) * np.exp(step[6])
-    pose = instance.pose @ compose(linear, model.centre + step[:3] - linear @ model.centre)
-    return Instance(pose, instance.shape + step[POSE : POSE + len(instance.shape)])
-
-
-def _texture(model: ActiveModel, level: int, scan: Pyramid, instance: Instance) -> tuple[np.ndarray, np.ndarray]:
+def _texture(model: AAM, level: int, scan: Pyramid, instance: Instance) -> tuple[np.ndarray, np.ndarray]:
     """The scan's intensities (P,) under an instance, on the model's scale, and which of them are in view."""
     texture = model.resolutions[level].texture
     shifts = instance.shape.astype(np.float32) @ model.updates[level].shape_modes
@@ -104,16 +126,3 @@ def _texture(model: ActiveModel, level: int, scan: Pyramid, instance: Instance) 
     visible, expected = values[seen], texture.mean[seen]
     scale = expected.std() / (texture.mean.std() + 1e-12) / (visible.std() + 1e-12)
     return np.clip((values - visible.mean()) * scale + expected.mean(), -LIMIT, LIMIT), seen
-
-
-def _residuals(
-    model: ActiveModel, level: int, scan: Pyramid, instance: Instance, parameters: np.ndarray
-) -> tuple[np.ndarray, float]:
-    """The weighted, bounded differences (P,) between the model's texture and the scan's, and their cost per sample."""
-    texture, update = model.resolutions[level].texture, model.updates[level]
-    values, seen = _texture(model, level, scan, instance)
-    synthesis = texture.mean + parameters[-len(update.texture_modes) :].astype(np.float32) @ update.texture_modes
-    residuals = (synthesis - values) * texture.weights * seen
-    bounded = np.clip(residuals, -_OUTLIER, _OUTLIER)
-    misfit = bounded @ (2 * residuals - bounded) / seen.sum() if seen.any() else np.inf
-    return bounded, float(misfit + parameters @ update.precision @ parameters / len(seen))

@@ -5,12 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .. import tuned
 from ..imaging.affine import fit_similarity, scale_of, transform
 from ..imaging.grid import Grid
 from ..imaging.volume import Volume
 from ..imaging.warp import Warp
-
-_MOST_MODES = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +30,9 @@ class ShapeModel:
     @classmethod
     def learn(cls, points: np.ndarray, warps: Sequence[Warp]) -> tuple["ShapeModel", np.ndarray]:
         """The model of warps that `without_pose` gave, and their shape parameters (n, K)."""
-        scores = principal_scores(np.array([warp.displacement.sample(points).ravel() for warp in warps]), _MOST_MODES)
+        scores = principal_scores(
+            np.array([warp.displacement.sample(points).ravel() for warp in warps]), tuned.SHAPE_MODES
+        )
         fields = np.array([warp.displacement.array for warp in warps])
         modes = np.einsum("nk,nxyzc->xyzkc", scores / len(warps), fields, optimize=True).astype(np.float32)
         return cls(points, Volume(modes, warps[0].displacement.grid)), scores

@@ -1,4 +1,4 @@
-"""What lies in the reference frame: each structure's mean shape, and the mean image that cases are registered to."""
+"""A structure's mean shape in the reference frame."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -49,11 +49,3 @@ class Structure:
     def within(self, margin: float, points: np.ndarray) -> np.ndarray:
         """Which reference points (..., 3) are inside the shape, or less than `margin` millimetres from it."""
         return self.distance.sample(points, outside=np.inf) < margin
-
-
-@dataclass(frozen=True, eq=False)
-class Template:
-    """The cases' mean label codes and local contrast (X, Y, Z, C), and the structures' mean extent in millimetres."""
-
-    image: Volume
-    size: float

@@ -6,13 +6,13 @@ from functools import cached_property
 
 import numpy as np
 
+from .. import tuned
 from ..imaging.pyramid import Pyramid
 from ..imaging.sampling import smooth
 from ..imaging.volume import Volume
 from ..imaging.warp import Warp
 from .shape import principal_scores
 
-_MOST_MODES = 10
 LIMIT = 3.5  # Standard deviations at which intensities are clipped, so that metal and hot spots do not rule.
 
 
@@ -36,7 +36,7 @@ class TextureModel:
         rows = np.where(seen, stack - mean, 0)[:, mask.array]
         variances = np.sum(rows**2, axis=0) / np.maximum(counts[mask.array] - 1, 1)
         weights = ((variances + 2 * variances.mean() + 1e-4) / 3) ** -0.5 * (2 * counts[mask.array] > len(stack))
-        scores = principal_scores(rows * weights, min(_MOST_MODES, len(stack) // 3))
+        scores = principal_scores(rows * weights, min(tuned.TEXTURE_MODES, len(stack) // 3))
         gradient = np.stack(np.gradient(mean, *mask.grid.spacing), axis=-1)[mask.array]
         arrays = (mean[mask.array], gradient, weights, scores.T @ rows / len(rows))
         return cls(mask, *(array.astype(np.float32) for array in arrays)), scores

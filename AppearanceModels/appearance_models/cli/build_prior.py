@@ -10,7 +10,7 @@ from .options import add_executor, add_output, add_settings, executor_from, sett
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("cohort", type=Path, metavar="COHORT", help="labelled scans: a folder or a CSV of pairs")
-    add_labels(parser, "all")
+    add_labels(parser, "all that half of the cases have")
     add_output(parser, "X.mpam", "the prior file")
     add_settings(parser, PriorSettings)
     add_executor(parser)
@@ -23,9 +23,9 @@ def add_labels(parser: ArgumentParser, default: str) -> None:
 
 def run(arguments: Namespace) -> Summary:
     from ..cohort.finding import cohort_files, read_cohort
+    from ..formats.mpam import PRIOR_FORMAT
+    from ..inspection.prior import build_prior
     from ..io.atomic import refuse_overwriting
-    from ..prior.building import build_prior
-    from ..prior.model import PRIOR_FORMAT
 
     settings, cases, output = settings_from(arguments, PriorSettings), read_cohort(arguments.cohort), arguments.output
     refuse_overwriting([output], cohort_files(arguments.cohort))

@@ -6,9 +6,13 @@ import sys
 from argparse import Namespace
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from ..runtime.progress import Progress, Steps, finish
+
+if TYPE_CHECKING:
+    from ..runtime.batch import Outcome
 
 T = TypeVar("T")
 
@@ -79,3 +83,27 @@ def _plain(value: Any) -> Any:
     if isinstance(value, float):
         return value if math.isfinite(value) else None
     return value if value is None or isinstance(value, int) else str(value)
+
+
+def batch_summary(outcomes: "Sequence[Outcome]", output: Path, done: str, text: str = "") -> Summary:
+    """How every batch ends: each case with its status, and the exit status of the worst."""
+    from ..runtime import batch
+
+    names = {
+        status: [each.name for each in outcomes if each.status == status]
+        for status in (done, batch.EDITED, batch.NOT_FOUND, batch.FAILED)
+    }
+    cases = [
+        {"name": each.name, "status": each.status, "message": each.message, "score": None}
+        | {"output": next((output / name for name in each.files), None)}
+        | {key: value for key, value in (each.summary or {}).items() if key != "pictures" and each.status == done}
+        for each in outcomes
+    ]
+    resumed = sum(each.resumed for each in outcomes if each.status == done)
+    problems = [f"{each.name}: {each.status}: {each.message}" for each in outcomes if each.message]
+    data = {"output": output, done: len(names[done]), "resumed": resumed, "cases": cases, "skipped": problems}
+    data |= {"edited": names[batch.EDITED], "not_found": names[batch.NOT_FOUND], "failed": names[batch.FAILED]}
+    already = f" ({resumed} were already done)" if resumed else ""
+    last = f"{done.capitalize()} {len(names[done])} of {len(outcomes)} cases{already}. See {output}."
+    status = BAD_INPUT if names[batch.FAILED] else NOT_FOUND if names[batch.NOT_FOUND] else DONE
+    return Summary(data, f"{text}\n{last}".strip(), problems, status)

@@ -32,10 +32,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> Summary:
     from ..cohort.check import check_cohort
     from ..cohort.finding import cohort_files, read_cohort
+    from ..formats.aam import MODEL_FORMAT
     from ..io.atomic import refuse_overwriting
     from ..io.tables import write_csv
     from ..segmentation.evaluation import cross_validate, evaluate
-    from ..segmentation.model import MODEL_FORMAT
 
     model, cases = MODEL_FORMAT.load(arguments.model), read_cohort(arguments.cohort)
     refuse_overwriting([arguments.output], [arguments.model, *cohort_files(arguments.cohort)])
@@ -43,7 +43,7 @@ def run(arguments: Namespace) -> Summary:
     starts = STARTS if arguments.all_starts else (settings.start,)
     runs = [replace(settings, start=start) for start in starts]
     with executor_from(arguments) as executor:
-        follow(check_cohort(cases, (), executor), arguments)
+        follow(check_cohort(cases, (), settings.modality, executor), arguments)
         if arguments.folds is None:
             evaluation = follow(evaluate(model, cases, runs, executor), arguments)
         else:
@@ -58,15 +58,15 @@ def run(arguments: Namespace) -> Summary:
 
 def _summary(evaluation: "Evaluation", start: str) -> dict[str, Any]:
     scores = [score for score in evaluation.scores if score.start == start]
-    sightings = [sighting for sighting in evaluation.sightings if sighting.start == start]
+    part_errors = [part for part in evaluation.part_errors if part.start == start]
     dice = [score.agreement.dice for score in scores]
     return {
         "structures": {name: _spread(values) for name, values in evaluation.dice_by_structure(start).items()},
         "dice": _spread(dice),
         "share_under": {limit: fmean(value < limit for value in dice) for limit in _THRESHOLDS},
         "not_found": sorted({score.case for score in scores if not score.found}),
-        "part_rank": _spread([sighting.rank for sighting in sightings]),
-        "part_error_mm": _spread([sighting.error for sighting in sightings]),
+        "part_rank": _spread([part.rank for part in part_errors]),
+        "part_error_mm": _spread([part.error for part in part_errors]),
     }
 
 

@@ -22,9 +22,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> Summary:
+    from ..formats.aam import MODEL_FORMAT
     from ..formats.archive import format_name
-    from ..prior.model import PRIOR_FORMAT
-    from ..segmentation.model import MODEL_FORMAT
+    from ..formats.mpam import PRIOR_FORMAT
 
     path, name = arguments.file, format_name(arguments.file)
     if name == PRIOR_FORMAT.name or (name is None and path.suffix.lower() == ".mpam"):

@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..errors import InputError
+from ..settings import ScanSettings
 from .build_prior import add_labels
+from .options import add_settings
 
 if TYPE_CHECKING:
     from ..cohort.finding import FileCase
-    from ..imaging.segmentation import Segment, Segmentation
-    from ..prior.protocol import Protocol
 
 
 def add_inputs(parser: ArgumentParser) -> None:
@@ -18,51 +18,28 @@ def add_inputs(parser: ArgumentParser) -> None:
     parser.add_argument("image", type=Path, metavar="IMAGE", help="a scan, a folder of scans, or a whole cohort")
     help = "its segmentation, or a folder of them named like the scans; a cohort has its own"
     parser.add_argument("segmentation", type=Path, nargs="?", metavar="SEGMENTATION", help=help)
-    add_labels(parser, "the prior's, or the only segment")
+    add_labels(parser, "the prior's")
+    add_settings(parser, ScanSettings)
 
 
-def is_batch(arguments: Namespace) -> bool:
-    from ..cohort.finding import is_cohort
-
-    batch = is_cohort(arguments.image)
-    if not batch and not arguments.segmentation:
-        raise InputError(f"{arguments.image}: is no cohort. Give the scan's segmentation after it.")
-    return batch
-
-
-def cases_from(arguments: Namespace) -> "list[FileCase]":
-    """A scan of a batch whose segmentation is missing gets a path that does not exist, to be reported later."""
-    from ..cohort.finding import FileCase, find_scans, labels_beside, read_cohort
-    from ..io.file_names import MESHES, VOLUMES, stem_of, suffix_of, visible_entries
+def cases_from(arguments: Namespace) -> "tuple[list[FileCase], bool]":
+    """The cases, and whether they are a batch."""
+    from ..cohort.finding import FileCase, find_scans, is_cohort, read_cohort
 
     image, drawn = arguments.image, arguments.segmentation
-    if not is_batch(arguments):
-        return [FileCase(stem_of(image), image, drawn, labels_beside(drawn))]
-    if not drawn:
-        return read_cohort(image)
-    if not drawn.is_dir():
+    if not is_cohort(image):
+        if not drawn:
+            raise InputError(f"{image}: is no cohort. Give the scan's segmentation after it.")
+        return [FileCase.single(image, drawn)], False
+    if drawn and not drawn.is_dir():
         raise InputError(f"{drawn}: is no folder, but {image} holds many scans. Choose their segmentations' folder.")
-    drawn = (drawn / "labels" if (drawn / "labels").is_dir() else drawn).absolute()
-    files = {stem_of(each).casefold(): each for each in visible_entries(drawn) if suffix_of(each) in VOLUMES + MESHES}
-    labels = labels_beside(drawn / "any")
-    return [
-        FileCase(name, scan, files.get(name.casefold(), drawn / name), labels)
-        for name, scan in find_scans(image).items()
-    ]
+    return find_scans(image, drawn) if drawn else read_cohort(image), True
 
 
 def inputs_of(arguments: Namespace, cases: "list[FileCase]") -> list[Path]:
     """What no output may replace."""
-    return [arguments.prior, arguments.image, *(path for case in cases for path in (case.image, case.segmentation))]
-
-
-def chosen_segment(protocol: "Protocol", segmentation: "Segmentation", arguments: Namespace) -> "Segment":
-    """Of a single segmentation. A lone segment is meant whatever its name."""
-    from ..prior.protocol import structure_of
-
-    try:
-        if len(segmentation.segments) == 1:
-            return structure_of(segmentation, arguments.label)
-        return protocol.structure_in(segmentation, arguments.label)
-    except InputError as error:
-        raise InputError(f"{arguments.segmentation}: {error} Choose a drawn segment with --label.") from error
+    return [
+        arguments.prior,
+        arguments.image,
+        *(path for case in cases for path in (case.image, case.segmentation) if path),
+    ]

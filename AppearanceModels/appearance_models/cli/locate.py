@@ -12,19 +12,19 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("model", type=Path, metavar="X.aam")
     parser.add_argument("image", type=Path, metavar="IMAGE")
     add_output(parser, "FILE.mrk.json", "the point list")
-    add_settings(parser, SegmentSettings, ["start"])
+    add_settings(parser, SegmentSettings, ["start", "modality"])
 
 
 def run(arguments: Namespace) -> Summary:
+    from ..cohort.finding import FileCase
+    from ..formats.aam import MODEL_FORMAT
     from ..io.atomic import refuse_overwriting
     from ..io.markups import write_points
-    from ..io.reading import read_scan
-    from ..segmentation.model import MODEL_FORMAT
     from ..segmentation.segmenting import find, start_of
 
     refuse_overwriting([arguments.output], [arguments.model, arguments.image])
-    start = settings_from(arguments, SegmentSettings).start
-    location = find(MODEL_FORMAT.load(arguments.model), read_scan(arguments.image), start)
+    settings = settings_from(arguments, SegmentSettings)
+    location = find(MODEL_FORMAT.load(arguments.model), FileCase.single(arguments.image).scan(), settings)
     seen = location.match.seen
     points, scores = location.match.points[seen], location.match.scores[seen]
     names = [f"part {number}" for number, present in enumerate(seen, 1) if present]

@@ -19,7 +19,7 @@ def describe(path: Path, arguments: Namespace) -> Summary:
     """At the J and beta that were given, or else at the file's own."""
     import numpy as np
 
-    from ..prior.model import PRIOR_FORMAT
+    from ..formats.mpam import PRIOR_FORMAT
 
     prior = PRIOR_FORMAT.load(path)
     settings = replace(prior.settings, **given_settings(arguments, PriorSettings))
@@ -42,6 +42,7 @@ def describe(path: Path, arguments: Namespace) -> Summary:
         "kind": "prior",
         "structure": prior.label.name,
         "ct": prior.protocol.ct,
+        "modality": str(prior.protocol.modality),
         "modes": len(modes),
         "modes_by_j": dict(zip(_THRESHOLDS, counts, strict=True)),
         "mode_table": modes,
@@ -54,7 +55,7 @@ def describe(path: Path, arguments: Namespace) -> Summary:
         for mode in prior.modes
     ]
     lines = [
-        f"A prior of {prior.label.name} in {'CT' if prior.protocol.ct else 'scans other than CT'}. "
+        f"A prior of {prior.label.name} in scans that are {prior.protocol.modality}. "
         f"Subjects: {len(subjects)}. Modes at J = {settings.j:g}: {len(modes)}.",
         table(["", "share", "subjects", "mean", "sd"], rows),
         table(["J", *(f"{j:g}" for j in _THRESHOLDS)], [["modes", *map(str, counts)]]),

@@ -18,22 +18,18 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> Summary:
     from ..cohort.finding import cohort_files, read_cohort
+    from ..formats.aam import MODEL_FORMAT, checkpoints_in
     from ..io.atomic import refuse_overwriting
-    from ..runtime.checkpoints import clear_checkpoints
-    from ..segmentation.model import MODEL_FORMAT
     from ..segmentation.training import train
 
-    settings, cases, output = (
-        settings_from(arguments, TrainingSettings),
-        read_cohort(arguments.cohort),
-        arguments.output,
-    )
+    settings, output = settings_from(arguments, TrainingSettings), arguments.output
+    cases = read_cohort(arguments.cohort)
     refuse_overwriting([output], cohort_files(arguments.cohort))
-    checkpoints = output.with_name(f"{output.name}.checkpoints")
+    checkpoints = checkpoints_in(output.with_name(f"{output.name}.checkpoints"))
     with executor_from(arguments) as executor:
         model = follow(train(cases, arguments.labels, settings, executor, checkpoints), arguments)
     MODEL_FORMAT.save(model, output)
-    clear_checkpoints(checkpoints)
+    checkpoints.clear()
     names, report = [label.name for label in model.labels], model.report
     return Summary(
         {"output": output, "cases": report.case_count, "structures": names, "warnings": report.warnings},

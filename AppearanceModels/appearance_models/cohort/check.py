@@ -3,81 +3,115 @@
 from collections.abc import Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
 
 from ..errors import InputError, listing
+from ..imaging.content import emptiness
 from ..imaging.segmentation import Label, name_key
 from ..runtime.executors import map_steps
 from ..runtime.progress import Steps
 from .case import Case
-
-MIN_VOXELS = 8
+from .modality import Modality
+from .structures import choose, matches, number_of, size_fault
 
 
 @dataclass(frozen=True)
 class CheckedCohort:
-    """The cases that hold every structure, those structures, and a message for each case that is left out."""
+    """The usable cases by name, their structures and modality, and a message for each case that is left out."""
 
     cases: tuple[Case, ...]
     labels: tuple[Label, ...]
+    modality: Modality
     skipped: tuple[str, ...]
 
 
 @dataclass(frozen=True)
 class _Contents:
-    """A case's labels with their voxel counts, or why it cannot be read."""
+    """A case's labels with their voxel counts, and what `emptiness` says of its scan round them."""
 
-    counts: tuple[tuple[Label, int], ...] = ()
-    problem: str = ""
+    labels: tuple[Label, ...]
+    counts: tuple[int, ...]
+    modality: Modality
+    emptiness: str
+
+    def fault(self, label: Label, all_lone: bool = False) -> str:
+        """A lone segment without a name can be told from another structure only if no case has several."""
+        found = choose([label], self.labels) if all_lone else matches(label, self.labels)
+        size = size_fault(label, sum(self.counts[index] for index in found))
+        return size and (f"its {size}" if found else f"it has no segment {label.name!r}")
 
 
 def check_cohort(
-    cases: Sequence[Case], names: Sequence[str] = (), executor: Executor | None = None
+    cases: Sequence[Case],
+    wanted: Sequence[str | Label] = (),
+    modality: str | Modality = "auto",
+    executor: Executor | None = None,
+    same_units: bool = False,
 ) -> Steps[CheckedCohort]:
     """Load every case. All that cannot be read are raised together, as is a name that no case has.
 
-    Without `names`, the structures are those that at least half of the cases hold.
+    The `wanted` structures are names, or a model's labels; by default, those that half of the cases hold. `modality` is
+    what the user says, or a model's. For `same_units`, see `Modality.conflict`.
     """
-    contents = yield from map_steps(_contents, cases, "Checking the cohort", executor)
-    problems = [each.problem for each in contents if each.problem]
-    counts = [{name_key(label.name): count for label, count in reversed(each.counts)} for each in contents]
-    known = {name_key(label.name): label for each in reversed(contents) for label, _ in each.counts}
-    present = sorted(known.values(), key=lambda label: label.value)
-    chosen = {name: known.get(name_key(name)) or _numbered(present, name) for name in names}
-    if len(problems) < len(cases):
-        offered = ", ".join(repr(label.name) for label in present) or "none"
-        absent = [name for name, label in chosen.items() if not label]
-        problems += [f"no case has a segment {name!r}. The segments are: {offered}." for name in absent]
+    if not cases:
+        raise InputError("there is no case. Choose at least one scan with its segmentation.")
+    cases, said = sorted(cases, key=lambda case: case.name), modality if isinstance(modality, str) else "auto"
+    results = yield from map_steps(partial(_contents, said), cases, "Checking the cohort", executor)
+    contents = [each for each in results if isinstance(each, _Contents)]
+    all_lone = all(len(each.labels) <= 1 for each in contents)
+    labels = _structures(contents, wanted, all_lone, [each for each in results if isinstance(each, str)])
+    usual = Modality.usual([each.modality for each in contents]) if isinstance(modality, str) else modality
+    usable, skipped = [], []
+    for case, each in zip(cases, contents, strict=True):
+        faults = [fault for label in labels if (fault := each.fault(label, all_lone and len(labels) == 1))]
+        if each.emptiness:
+            faults.append(f"its scan is {each.emptiness} around {' and '.join(repr(own.name) for own in labels)}")
+        elif conflict := each.modality.conflict(usual, matches_well=True, same_units=same_units):
+            faults.append(f"its {conflict[:-1]}")
+        if faults:
+            skipped.append(f"{case.name}: is left out: {'; '.join(faults)}.")
+        else:
+            usable.append(case)
+    if not usable:
+        raise InputError(listing("the cohort", [*skipped, "No case is left. Choose fewer structures, or draw them."]))
+    return CheckedCohort(tuple(usable), labels, usual, tuple(skipped))
+
+
+def _contents(said: str, case: Case) -> _Contents | str:
+    try:
+        scan, segmentation = case.load()
+    except InputError as error:
+        return str(error)
+    segments = segmentation.segments
+    corners = [segment.mask.grid.padded(4).corners for segment in segments if segment.voxel_count]
+    near = scan.around(np.concatenate(corners)) if corners else scan
+    labels, counts = tuple(each.label for each in segments), tuple(each.voxel_count for each in segments)
+    return _Contents(labels, counts, Modality.of(scan, said), emptiness(near.array) if near.array.size else "absent")
+
+
+def _structures(
+    contents: Sequence[_Contents], wanted: Sequence[str | Label], all_lone: bool, problems: list[str]
+) -> tuple[Label, ...]:
+    """Raises the `problems` so far together with its own. A mere number gives way to a name with that value."""
+    known = {name_key(label.name): label for each in reversed(contents) for label in each.labels}.values()
+    named = {label.value for label in known if number_of(label) is None}
+    present = sorted((label for label in known if number_of(label) not in named), key=lambda label: label.value)
+    labels = [each for each in wanted if isinstance(each, Label)]
+    for name in (each for each in wanted if isinstance(each, str) and contents):
+        found = [label for label in known if name_key(label.name) == name_key(name)]
+        found += [label for label in present if str(label.value) == name.strip()]
+        labels += found[:1]
+        if not found:
+            offered = ", ".join(repr(label.name) for label in present) or "none"
+            problems.append(f"no case has a segment {name!r}. The segments are: {offered}.")
     if problems:
         raise InputError(listing("the cohort", problems))
-    common = [label for label in present if 2 * sum(not _fault(label, each) for each in counts) >= len(cases)]
-    labels = tuple(dict.fromkeys(label for label in chosen.values() if label)) or tuple(common)
-    faults = [[fault for label in labels if (fault := _fault(label, each))] for each in counts]
-    skipped = [
-        f"{case.name}: is left out: {'; '.join(each)}." for case, each in zip(cases, faults, strict=True) if each
-    ]
+    if not wanted:
+        holders = {label: sum(not each.fault(label) for each in contents) for label in present}
+        labels = [label for label in present if 2 * holders[label] >= len(contents)]
+        labels = [max(present, key=holders.__getitem__)] if all_lone and present else labels
     if not labels:
         raise InputError("the cohort: no segment is drawn in half of the cases. Give each structure one name in all.")
-    if len(skipped) == len(cases):
-        raise InputError(listing("the cohort", [*skipped, "No case is left. Choose fewer structures, or draw them."]))
-    usable = tuple(case for case, each in zip(cases, faults, strict=True) if not each)
-    return CheckedCohort(usable, labels, tuple(skipped))
-
-
-def _contents(case: Case) -> _Contents:
-    try:
-        return _Contents(tuple((segment.label, segment.voxel_count) for segment in case.load()[1].segments))
-    except InputError as error:
-        return _Contents(problem=str(error))
-
-
-def _numbered(labels: Sequence[Label], name: str) -> Label | None:
-    return next((label for label in labels if str(label.value) == name.strip()), None)
-
-
-def _fault(label: Label, counts: dict[str, int]) -> str:
-    count = counts.get(name_key(label.name))
-    if count is None:
-        return f"it has no segment {label.name!r}"
-    if count == 0:
-        return f"its segment {label.name!r} is empty"
-    return f"its segment {label.name!r} has only {count} voxel{'s' * (count > 1)}" if count < MIN_VOXELS else ""
+    return tuple(dict.fromkeys(labels))

@@ -4,17 +4,17 @@ import os
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import InputError, listing
-from ..imaging.segmentation import Label, Segmentation
-from ..imaging.volume import Volume
+from ..imaging.segmentation import Segmentation
+from ..imaging.volume import Scan, Volume
 from ..io.dicom import series_in
 from ..io.file_names import MESHES, VOLUMES, file_name, stem_of, suffix_of, visible_entries
 from ..io.reading import read_scan, read_segmentation
-from .lists import read_entries, read_labels
+from .lists import Dataset, read_dataset, read_entries
 
 _LAYOUTS = (("images", "labels"), ("imagestr", "labelstr"), ("imagests", "labelsts"))
 _CHANNEL = re.compile(r"_000\d$")
@@ -24,16 +24,28 @@ _LISTS = (".csv", ".tsv", ".txt")
 
 @dataclass(frozen=True)
 class FileCase:
-    """A scan and its segmentation on disk, with names for the values of a label map."""
+    """A scan on disk, its segmentation if it has one, and what its cohort's ``dataset.json`` says of them."""
 
     name: str
     image: Path
-    segmentation: Path
-    labels: Mapping[int, Label]
+    segmentation: Path | None
+    dataset: Dataset
+
+    @classmethod
+    def single(cls, image: Path, segmentation: Path | None = None) -> "FileCase":
+        """Files that were named one by one. Each may lie in a cohort."""
+        labels = dataset_beside(segmentation).labels if segmentation else {}
+        return cls(stem_of(image), image, segmentation, Dataset(labels, dataset_beside(image).modality))
+
+    def scan(self) -> Scan:
+        scan = read_scan(self.image)
+        return Scan(scan.array, scan.grid, getattr(scan, "modality", "") or self.dataset.modality)
 
     def load(self) -> tuple[Volume, Segmentation]:
-        scan = read_scan(self.image)
-        return scan, read_segmentation(self.segmentation, self.labels, scan.grid)
+        if self.segmentation is None:
+            raise InputError(f"{self.image}: has no segmentation of the same name. Add one.")
+        scan = self.scan()
+        return scan, read_segmentation(self.segmentation, self.dataset.labels, scan.grid)
 
 
 def is_cohort(path: Path) -> bool:
@@ -55,12 +67,12 @@ def read_cohort(path: Path) -> list[FileCase]:
         cause = "is no cohort" if path.exists() else "does not exist"
         raise InputError(f"{path}: {cause}. Choose a folder with images/ and labels/, or a CSV of pairs.")
     _refuse(path, problems + _repeats((name, image) for name, image, _ in pairs), pairs)
-    labels = read_labels((path if path.is_dir() else path.parent) / "dataset.json")
-    return [FileCase(*pair, labels) for pair in sorted(pairs)]
+    dataset = read_dataset((path if path.is_dir() else path.parent) / "dataset.json")
+    return [FileCase(*pair, dataset) for pair in sorted(pairs)]
 
 
-def find_scans(path: Path) -> dict[str, Path]:
-    """The scans by case name, in a cohort or in a plain folder. They need no labels, and need not be readable."""
+def find_scans(path: Path, segmentations: Path | None = None) -> list[FileCase]:
+    """The scans of a cohort or a plain folder, readable or not, each with its namesake in `segmentations`."""
     path = path.absolute()
     if path.is_dir():
         scans = _scans_in_folder(path)
@@ -68,7 +80,12 @@ def find_scans(path: Path) -> dict[str, Path]:
         entries = [(entry.name, _listed(path, entry.image)) for entry in read_entries(path) if entry.image]
         scans = list(zip(_case_names(entries), (image for _, image in entries), strict=True))
     _refuse(path, _repeats(scans), scans)
-    return dict(sorted(scans))
+    dataset, drawn = dataset_beside(scans[0][1] if path.is_dir() else path), {}
+    if segmentations:
+        folder = (segmentations / "labels" if (segmentations / "labels").is_dir() else segmentations).absolute()
+        drawn = {_name(each).casefold(): each for each in _files(folder, VOLUMES + MESHES)}
+        dataset = Dataset(dataset_beside(folder / "any").labels, dataset.modality)
+    return [FileCase(name, image, drawn.get(name.casefold()), dataset) for name, image in sorted(scans)]
 
 
 def cohort_files(path: Path) -> list[Path]:
@@ -84,11 +101,11 @@ def cohort_files(path: Path) -> list[Path]:
     return [path, path.parent / "dataset.json", *(_listed(path, cell) for cell in cells)]
 
 
-def labels_beside(segmentation: Path) -> dict[int, Label]:
-    """The label names of the cohort that a label map lies in, if it does."""
-    folder = segmentation.absolute().parent
-    in_cohort = folder.name.lower() in [labels for _, labels in _LAYOUTS]
-    return read_labels((folder.parent if in_cohort else folder) / "dataset.json")
+def dataset_beside(file: Path) -> Dataset:
+    """The ``dataset.json`` of the cohort that a scan or label map lies in, if it does."""
+    folder = file.absolute().parent
+    in_cohort = any(folder.name.lower() in layout for layout in _LAYOUTS)
+    return read_dataset((folder.parent if in_cohort else folder) / "dataset.json")
 
 
 def _scans_in_folder(path: Path) -> list[tuple[str, Path]]:

@@ -3,7 +3,8 @@
 import csv
 import io
 import json
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..errors import InputError
@@ -27,6 +28,14 @@ class Entry:
     name: str
 
 
+@dataclass(frozen=True)
+class Dataset:
+    """What a ``dataset.json`` says: the labels by value, and the name of the first channel."""
+
+    labels: Mapping[int, Label] = field(default_factory=dict)
+    modality: str = ""
+
+
 def read_entries(path: Path) -> list[Entry]:
     """The rows below the header, which is the first row that names the most known columns. Blank rows are skipped."""
     text = _read_text(path)
@@ -42,12 +51,13 @@ def read_entries(path: Path) -> list[Entry]:
     return [entry for entry in entries if entry.image or entry.segmentation]
 
 
-def read_labels(path: Path) -> dict[int, Label]:
-    """The labels in a ``dataset.json``, as ``{"liver": 1}`` (nnU-Net) or ``{"1": "liver"}`` (Decathlon)."""
+def read_dataset(path: Path) -> Dataset:
+    """A ``dataset.json``, with labels as ``{"liver": 1}`` (nnU-Net) or ``{"1": "liver"}`` (Decathlon)."""
     if not path.is_file():
-        return {}
+        return Dataset()
     try:
-        pairs = json.loads(_read_text(path)).get("labels", {}).items()
+        described = json.loads(_read_text(path))
+        pairs, channels = described.get("labels", {}).items(), described.get("channel_names", described.get("modality"))
         singles = [(key, item[0] if isinstance(item, list) and len(item) == 1 else item) for key, item in pairs]
         named = [
             (int(key), item) if isinstance(item, str) and key.isdigit() else (int(item), key)
@@ -58,11 +68,12 @@ def read_labels(path: Path) -> dict[int, Label]:
         raise InputError(
             f'{path}: is not understood ({error}). Give the labels as {{"labels": {{"liver": 1}}}}.'
         ) from error
-    return {
-        value: Label(name.strip() or str(value), value, distinct_color(value))
-        for value, name in named
-        if 0 < value < 2**31
-    }
+    modality = channels.get("0") if isinstance(channels, dict) else channels
+    return Dataset(labels_named({value: name for value, name in named if 0 < value < 2**31}), str(modality or ""))
+
+
+def labels_named(names: Mapping[int, str]) -> dict[int, Label]:
+    return {value: Label(name.strip() or str(value), value, distinct_color(value)) for value, name in names.items()}
 
 
 def _rows(text: str, delimiter: str) -> dict[int, list[str]]:

@@ -12,13 +12,14 @@ from vtkmodules.vtkCommonDataModel import vtkDataSet, vtkPolyData
 from ..errors import InputError
 from ..imaging.cleaning import check_on_scan, clean_scan
 from ..imaging.grid import Grid
-from ..imaging.segmentation import Label, Segmentation, distinct_color
+from ..imaging.segmentation import Label, Segmentation
 from ..imaging.sitk_images import to_volume
 from ..imaging.volume import Volume
 from ..io.meshes import clean_surface, segmentation_from_surface, sole_label
-from ..io.reading import read_scan, read_segmentation, segmentation_from_image
+from ..io.reading import read_segmentation, segmentation_from_image
 from .case import Case, LoadedCase
-from .finding import FileCase, labels_beside, read_cohort
+from .finding import FileCase, dataset_beside, read_cohort
+from .lists import Dataset, labels_named
 
 Image: TypeAlias = sitk.Image | str | os.PathLike[str]
 Labels: TypeAlias = Image | vtkPolyData
@@ -29,7 +30,7 @@ _PATH = (str, os.PathLike)
 
 def scan_from(image: Image, source: str = "the image") -> Volume:
     if isinstance(image, _PATH):
-        return read_scan(Path(image))
+        return FileCase.single(Path(image)).scan()
     if not isinstance(image, sitk.Image):
         raise InputError(f"{source}: is a {type(image).__name__}. Give a SimpleITK image or a path.")
     return clean_scan(to_volume(image, source), source)
@@ -39,7 +40,7 @@ def segmentation_from(
     drawn: Labels, scan: Grid | None = None, labels: Mapping[int, Label] | None = None, source: str = "the segmentation"
 ) -> Segmentation:
     if isinstance(drawn, _PATH):
-        return read_segmentation(Path(drawn), labels or labels_beside(Path(drawn)), scan)
+        return read_segmentation(Path(drawn), labels or dataset_beside(Path(drawn)).labels, scan)
     if isinstance(drawn, vtkDataSet):
         return segmentation_from_surface(clean_surface(drawn, source), sole_label(labels), source, scan)
     if not isinstance(drawn, sitk.Image):
@@ -52,14 +53,18 @@ def segmentation_from(
 
 def cases_from(cohort: Cohort, names: Mapping[int, str] | None = None) -> list[Case]:
     """`names` name the values of label maps, in place of a ``dataset.json``."""
-    labels = {value: Label(name, value, distinct_color(value)) for value, name in (names or {}).items() if value}
+    labels = labels_named({value: name for value, name in (names or {}).items() if value})
     if isinstance(cohort, _PATH):
-        return [replace(case, labels=labels or case.labels) for case in read_cohort(Path(cohort))]
+        return [_relabelled(case, labels) for case in read_cohort(Path(cohort))]
     return [_case(f"case {number}", *pair, labels) for number, pair in enumerate(cohort, 1)]
 
 
 def _case(name: str, image: Image, drawn: Labels, labels: Mapping[int, Label]) -> Case:
     if isinstance(image, _PATH) and isinstance(drawn, _PATH):
-        return FileCase(name, Path(image).absolute(), Path(drawn).absolute(), labels or labels_beside(Path(drawn)))
+        return _relabelled(replace(FileCase.single(Path(image).absolute(), Path(drawn).absolute()), name=name), labels)
     scan = scan_from(image, f"the image of {name}")
     return LoadedCase(name, scan, segmentation_from(drawn, scan.grid, labels, f"the segmentation of {name}"))
+
+
+def _relabelled(case: FileCase, labels: Mapping[int, Label]) -> FileCase:
+    return replace(case, dataset=Dataset(labels, case.dataset.modality)) if labels else case

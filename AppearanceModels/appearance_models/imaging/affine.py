@@ -1,6 +1,7 @@
 """Affine maps of space, as 4 x 4 matrices."""
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 LPS_RAS = np.diag([-1.0, -1.0, 1.0, 1.0])  # Takes either frame to the other.
 
@@ -37,10 +38,8 @@ def nearest_rotation(linear: np.ndarray) -> np.ndarray:
 
 
 def rotation(vector: np.ndarray) -> np.ndarray:
-    """The rotation (3, 3) about `vector` by its length in radians (Rodrigues' formula)."""
-    (x, y, z), angle = vector, np.linalg.norm(vector)
-    cross = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]])
-    return np.eye(3) + np.sinc(angle / np.pi) * cross + 0.5 * np.sinc(angle / (2 * np.pi)) ** 2 * cross @ cross
+    """The rotation (3, 3) about `vector` by its length in radians."""
+    return Rotation.from_rotvec(vector).as_matrix()
 
 
 def fit_similarity(source: np.ndarray, target: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:

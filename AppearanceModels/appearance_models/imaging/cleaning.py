@@ -1,19 +1,16 @@
 """What is done once to every scan and label map on its way in, from a file, from Python or from the scene."""
 
-import math
 from collections.abc import Mapping
 
 import numpy as np
 
 from ..errors import InputError
 from .affine import LPS_RAS, transform
+from .content import thinned, without_fill_value
 from .grid import Grid
 from .limits import MAX_SEGMENTS, check_three_dimensional, check_voxel_count
 from .segmentation import Label, Segmentation
 from .volume import Volume, bounding_box
-
-_AIR = -1024  # The lowest Hounsfield value that a scanner measures.
-_SAMPLE_SIZE = 1_000_000
 
 
 def clean_scan(volume: Volume, source: str) -> Volume:
@@ -26,7 +23,7 @@ def clean_scan(volume: Volume, source: str) -> Volume:
     array = volume.array
     if array.dtype.kind == "f":
         array = _finite(array, source)
-    array = _without_offset(_without_padding(array))
+    array = _without_offset(without_fill_value(array))
     if array.dtype.kind == "b" or array.dtype.itemsize > 4 or array.dtype == np.float16:
         array = array.astype(np.float32)
     return Volume(array, volume.grid)
@@ -121,27 +118,12 @@ def _finite(array: np.ndarray, source: str) -> np.ndarray:
     return filled
 
 
-def _without_padding(array: np.ndarray) -> np.ndarray:
-    """CT scanners fill the corners with one value far below air, such as -3024. It becomes air."""
-    sample = _sample(array)
-    lowest = sample.min()
-    if lowest > -1500 or sample.max() <= _AIR:
-        return array
-    padding = np.count_nonzero(sample == lowest)
-    return np.maximum(array, _AIR) if 2 * padding > np.count_nonzero(sample < 1.25 * _AIR) else array
-
-
 def _without_offset(array: np.ndarray) -> np.ndarray:
     """Values that lie far from zero, compared with their range, start at zero instead. Zero padding stays zero."""
-    sample = _sample(array)
+    sample = thinned(array)
     sample = sample[sample != 0].astype(float)
     if not sample.size or not 0 < 4 * np.ptp(sample) < abs(sample).min() or abs(sample).min() < 1e4:
         return array
     measured = array != 0
     lowest = array.min(where=measured, initial=array.max())
     return np.subtract(array, lowest, out=np.zeros(array.shape, np.float32), where=measured, casting="unsafe")
-
-
-def _sample(array: np.ndarray) -> np.ndarray:
-    step = math.ceil((array.size / _SAMPLE_SIZE) ** (1 / 3))
-    return array[::step, ::step, ::step]

@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from .affine import compose, nearest_rotation
-from .volume import Volume, bounding_box
+from .content import content_box
+from .volume import Volume
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,15 +20,7 @@ class Pyramid:
     @classmethod
     def of(cls, scan: Volume) -> "Pyramid":
         """The pyramid of a scan without its padding, so that a padded scan and its clean twin give the same."""
-        while True:
-            before = scan.grid.shape
-            for corner in (0, -1):
-                value = scan.array[corner, corner, corner]
-                if any((scan.array.swapaxes(0, axis)[corner] == value).all() for axis in range(3)):
-                    box = bounding_box(scan.array != value)
-                    scan = scan.cropped(box) if scan.array[box].size else scan
-            if scan.grid.shape == before:
-                return cls(scan)
+        return cls(scan.cropped(content_box(scan.array)))
 
     @cached_property
     def frame(self) -> np.ndarray:

@@ -21,11 +21,6 @@ class Surface:
     vertices: np.ndarray
     triangles: np.ndarray
 
-    def __post_init__(self) -> None:
-        shaped = self.vertices.shape[1:] == self.triangles.shape[1:] == (3,) and self.triangles.dtype.kind == "i"
-        if not shaped or ((self.triangles < 0) | (self.triangles >= len(self.vertices))).any():
-            raise ValueError("the triangles do not fit the vertices")
-
     @classmethod
     def from_polydata(cls, polydata: vtkPolyData) -> "Surface":
         """The faces as triangles, in their own winding, with coincident points merged and loose ones dropped."""

@@ -1,34 +1,35 @@
-"""The inspector's judgement of every vertex of a segment's surface."""
+"""The boundary classifier, which judges every vertex of a segment's surface, and the error map that it gives."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import special
 
-from ..cohort.modality import CT, UNCLEAR, modality_of
+from .. import tuned
+from ..cohort.modality import Modality
 from ..errors import NotFoundError
+from ..imaging.content import emptiness
 from ..imaging.segmentation import Segment
 from ..imaging.volume import Volume
-from ..prior.intensity import is_noise
+from ..learning.network import Network
 from ..prior.outline import Outline
 from ..prior.protocol import Protocol
-from ..registration.surfaces import Shape, correspondence
-from .classifier_training import LEVELS, TOLERANCE, Inspector
-from .features import ALONG, cues
+from ..registration.surfaces import ShadedSurface, correspondence
+from .features import BoundaryFeatures
+from .likelihood import ProfileLikelihood
 
 _ROUNDS = 6
-_POOLING_GAIN = 1.5  # Neighbours that agree are surer together than each is alone.
 _SURE = 0.8
 
 
 @dataclass(frozen=True, eq=False)
-class Verdict:
+class ErrorMap:
     """For each vertex (V,): the closest reference vertex, the probabilities that the boundary is drawn too far out and
     too far in, and the millimetres outward to where it probably is. A cut face gets zeros.
     """
 
     outline: Outline
-    ct: bool
+    profiles: np.ndarray  # (V, W) at the protocol's window
     places: np.ndarray
     too_far_out: np.ndarray
     too_far_in: np.ndarray
@@ -41,57 +42,56 @@ class Verdict:
     @property
     def tolerance(self) -> float:
         """Millimetres from the true boundary beyond which a vertex is wrong."""
-        return TOLERANCE * self.outline.step
+        return tuned.TOLERANCE * self.outline.step
 
     @property
-    def harm(self) -> np.ndarray:
+    def severity(self) -> np.ndarray:
         """How far wrong each vertex (V,) is, in tolerances, with little weight on mere doubt."""
         return self.suspicion**2 * abs(self.distance) / self.tolerance
 
     @property
     def score(self) -> float:
         """1 if nothing is suspect, and 1/e if the whole boundary is surely wrong by the tolerance."""
-        return float(np.exp(-np.average(self.harm, weights=self.outline.surface.areas * self.outline.seen)))
+        return float(np.exp(-np.average(self.severity, weights=self.outline.surface.areas * self.outline.seen)))
 
 
 @dataclass(frozen=True, eq=False)
-class Judge:
-    """The part of a prior that judging needs. It is small enough to send to a worker with every case."""
+class BoundaryClassifier:
+    """Each network gives the log odds that the true boundary lies beyond each of the features' `levels`.
+
+    This is all of a prior that judging needs. It is small enough to send to a worker with every case.
+    """
 
     protocol: Protocol
-    shape: Shape
+    shape: ShadedSurface
     vertex_count: int
-    inspector: Inspector
+    features: BoundaryFeatures
+    likelihood: ProfileLikelihood
+    networks: tuple[Network, ...]
 
-    def verdict(self, scan: Volume, segment: Segment) -> Verdict:
-        step = self.protocol.natural_step
-        outline = Outline.of(scan, segment, step, self.vertex_count, ALONG[-1] * step)
-        return self.judged(outline, correspondence(outline.shape, self.shape).to_reference)
+    def error_map(self, scan: Volume, segment: Segment) -> ErrorMap:
+        step, levels = self.protocol.natural_step, np.array(self.features.levels)
+        outline = Outline.of(scan, segment, step, self.vertex_count, self.features.profile[-1] * step)
+        places = correspondence(outline.shape, self.shape).to_reference
+        features = self.features.of(outline, self.protocol.ct)[0]
+        inputs = np.hstack([features, self.likelihood.evidence(self.features, features, places)])
+        beyond = np.sort(special.expit(np.mean([network.logits(inputs) for network in self.networks], axis=0)))[:, ::-1]
+        beyond[~outline.seen] = levels < 0
+        distance = step * outline.surface.diffused(levels[0] + np.trapezoid(beyond, levels), 1)
+        wrong = np.column_stack([1 - beyond[:, levels == -tuned.TOLERANCE], beyond[:, levels == tuned.TOLERANCE]])
+        wrong = special.expit(tuned.POOLING_GAIN * _among_seen(outline, special.logit(wrong.clip(1e-4, 1 - 1e-4))))
+        too_far_out, too_far_in = wrong.T / np.maximum(wrong.sum(axis=1), 1) * outline.seen
+        profiles = outline.profiles(self.protocol.window_offsets, not self.protocol.ct)
+        return ErrorMap(outline, profiles, places, too_far_out, too_far_in, distance * outline.seen)
 
-    def judged(self, outline: Outline, places: np.ndarray) -> Verdict:
-        """The verdict on an outline whose closest reference vertices (V,) are known."""
-        step, ct = outline.step, self.protocol.ct
-        beyond = self.inspector.beyond(cues(outline, ct)[0], places)
-        beyond[~outline.seen] = LEVELS < 0
-        distance = step * outline.surface.diffused(LEVELS[0] + np.trapezoid(beyond, LEVELS), 1)
-        wrong = np.column_stack([1 - beyond[:, LEVELS == -TOLERANCE], beyond[:, LEVELS == TOLERANCE]])
-        odds = special.logit(wrong.clip(1e-4, 1 - 1e-4))
-        wrong = special.expit(_POOLING_GAIN * _among_seen(outline, odds))
-        too_far_out, too_far_in = wrong.T / np.maximum(wrong.sum(axis=1), 1)
-        return Verdict(outline, ct, places, *(each * outline.seen for each in (too_far_out, too_far_in, distance)))
-
-    def checked(self, scan: Volume, segment: Segment) -> Verdict:
-        """Raises `NotFoundError` for a scan that is blank, noise, or CT where the prior is not or the reverse."""
-        verdict, name = self.verdict(scan, segment), segment.label.name
-        near = verdict.outline.scan
-        if (blank := near.array.min() == near.array.max()) or is_noise(near):
-            state = "blank" if blank else "only noise"
+    def checked(self, scan: Volume, segment: Segment, modality: str = "auto") -> ErrorMap:
+        """Raises `NotFoundError` for a scan that is blank, noise, or of another modality."""
+        errors, name = self.error_map(scan, segment), segment.label.name
+        if state := emptiness(errors.outline.scan.array):
             raise NotFoundError(f"the scan is {state} around the segment {name!r}. Choose the one it was drawn on.")
-        modalities = {modality_of(scan), self.protocol.modality}
-        if len(modalities) == 2 and CT in modalities and (UNCLEAR not in modalities or verdict.score < _SURE):
-            kind, built = ("is not CT in Hounsfield units", "was") if self.protocol.ct else ("is CT", "was not")
-            raise NotFoundError(f"the scan {kind}, and the prior {built} built from CT. Choose another prior.")
-        return verdict
+        if conflict := Modality.of(scan, modality).conflict(self.protocol.modality, errors.score >= _SURE, True):
+            raise NotFoundError(f"the {conflict} Choose another prior.")
+        return errors
 
 
 def _among_seen(outline: Outline, values: np.ndarray) -> np.ndarray:

@@ -7,9 +7,8 @@ import numpy as np
 from ..imaging.segmentation import Segment
 from ..imaging.surface import Surface
 from ..imaging.volume import Volume
-from ..prior.model import Prior
-from .classifier import Verdict
-from .features import WINDOW
+from .classifier import ErrorMap
+from .prior import Prior
 from .regions import ExpectedProfile, Region, suspect_regions
 
 _MOST_EXPECTED = 3
@@ -33,22 +32,20 @@ class Inspection:
     score: float
 
 
-def inspect(prior: Prior, scan: Volume, segment: Segment) -> Inspection:
-    """Raises `NotFoundError` if the scan is blank, noise, or CT where the prior is not or the other way round."""
-    verdict = prior.judge.checked(scan, segment)
-    surface, step = verdict.outline.surface, verdict.outline.step
-    regions = _with_expectations(suspect_regions(verdict), prior, verdict)
-    return Inspection(
-        surface, verdict.suspicion, verdict.distance, verdict.tolerance, regions, WINDOW * step, verdict.score
-    )
+def inspect(prior: Prior, scan: Volume, segment: Segment, modality: str = "auto") -> Inspection:
+    """Raises `NotFoundError` if the scan is blank, noise, or of another modality."""
+    errors = prior.classifier.checked(scan, segment, modality)
+    surface, offsets = errors.outline.surface, prior.protocol.window_offsets
+    regions = _with_expectations(suspect_regions(errors), prior, errors)
+    return Inspection(surface, errors.suspicion, errors.distance, errors.tolerance, regions, offsets, errors.score)
 
 
-def _with_expectations(regions: tuple[Region, ...], prior: Prior, verdict: Verdict) -> tuple[Region, ...]:
+def _with_expectations(regions: tuple[Region, ...], prior: Prior, errors: ErrorMap) -> tuple[Region, ...]:
     """Each region with the likeliest of the prior's modes at its place."""
     probabilities, (means, deviations) = prior.probabilities(), _two_sided_modes(prior)
 
     def expected(region: Region) -> tuple[ExpectedProfile, ...]:
-        shares = probabilities[verdict.places[region.vertices]].mean(axis=0)
+        shares = probabilities[errors.places[region.vertices]].mean(axis=0)
         return tuple(
             ExpectedProfile(
                 prior.modes[mode].name, prior.modes[mode].color, float(shares[mode]), means[mode], deviations[mode]
@@ -62,7 +59,7 @@ def _with_expectations(regions: tuple[Region, ...], prior: Prior, verdict: Verdi
 
 def _two_sided_modes(prior: Prior) -> tuple[np.ndarray, np.ndarray]:
     """Means and standard deviations (modes, W) of the subjects' two-sided profiles in each merged mode."""
-    sums = np.zeros((3, len(prior.modes), len(WINDOW)))
+    sums = np.zeros((3, len(prior.modes), len(prior.protocol.window)))
     for subject, table in zip(prior.subjects, prior.equivalence, strict=True):
         weights = subject.posteriors(prior.settings.beta).T / len(subject.window)
         valid, values = np.isfinite(subject.window), np.nan_to_num(subject.window.astype(float))

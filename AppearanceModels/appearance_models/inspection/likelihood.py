@@ -1,4 +1,4 @@
-"""What the prior's modes and their spatial probabilities say about a profile at a place on the reference."""
+"""How likely a profile is under the subjects' modes and their probabilities at a place on the reference."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,19 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..imaging.surface import Surface
-from ..prior.mixture import Mixture, Regulariser, estimate, log_joint
+from ..prior.mixture import Mixture, Regulariser, log_joint, m_step
 from ..prior.samples import Samples
 from ..prior.subject import Subject
-from .features import ALONG, WINDOW, compressed
+from .features import BoundaryFeatures
 
-_SHIFTS = (-6, -3, -1, 0, 1, 3, 6)  # In samples along the profile.
-_REGULARISER = Regulariser("diagonal", 0.02)  # Judging needs the correlations that readable regions do without.
 _BLUR = 3  # Rounds of averaging over the reference, for the error of registration.
 _FLOOR = 1e-3
 
 
 @dataclass(frozen=True, eq=False)
-class Atlas:
+class ProfileLikelihood:
     """Two-sided modes, their probabilities (R, T) at each reference vertex, and where those vertices lie (R, 6)."""
 
     modes: Mixture
@@ -26,34 +24,37 @@ class Atlas:
     locations: np.ndarray
 
     @classmethod
-    def of(cls, subjects: Sequence[Subject], reference: Surface, ct: bool) -> "Atlas":
-        """From every subject's own modes at its automatic beta, so that moving J or beta changes no verdict."""
-        modes = Mixture.stack([_two_sided_modes(subject, ct) for subject in subjects])
+    def of(cls, subjects: Sequence[Subject], windows: Sequence[np.ndarray], reference: Surface) -> "ProfileLikelihood":
+        """From each subject's compressed profiles (V, W), and its own modes at its automatic beta, whatever J is."""
+        modes = Mixture.stack(list(map(_two_sided_modes, subjects, windows)))
         sums = reference.diffused(np.hstack([subject.on_reference(None) for subject in subjects]), _BLUR) + _FLOOR
         positions = reference.vertices - reference.centre
         locations = np.hstack([positions / positions.std(), reference.diffused(reference.normals, 4)])
         return cls(modes, sums / sums.sum(axis=1, keepdims=True), locations.astype(np.float32))
 
-    def evidence(self, cues: np.ndarray, places: np.ndarray) -> np.ndarray:
-        """For cues (N, F) at reference vertices (N,): the place, the expected profile, and how well each shift fits."""
-        fits = np.column_stack([self.log_likelihoods(cues, places, shift) for shift in _SHIFTS])
-        fits = np.maximum(fits - fits.max(axis=1, keepdims=True), -8)
-        return np.hstack([30 * self.locations[places], self.expected()[places], 12 * fits])
+    def evidence(self, described: BoundaryFeatures, features: np.ndarray, places: np.ndarray) -> np.ndarray:
+        """For features (N, F) at reference vertices (N,): the place, the expected profile, and each shift's fit."""
+        place_scale, ratio_scale, bound = described.likelihood_scales
+        fits = np.column_stack([self.log_likelihoods(described, features, places, each) for each in described.shifts])
+        fits = np.maximum(fits - fits.max(axis=1, keepdims=True), -bound)
+        return np.hstack([place_scale * self.locations[places], self.expected()[places], ratio_scale * fits])
 
     def expected(self) -> np.ndarray:
         """The mean profile (R, W) at each reference vertex."""
         return (self.probabilities @ self.modes.means).astype(np.float32)
 
-    def log_likelihoods(self, cues: np.ndarray, places: np.ndarray, shift: int) -> np.ndarray:
+    def log_likelihoods(
+        self, described: BoundaryFeatures, features: np.ndarray, places: np.ndarray, shift: int
+    ) -> np.ndarray:
         """``log sum_m gamma_m(place) G(x | mu_m, Sigma_m)`` (N,), with the boundary `shift` samples further out."""
-        first = (len(ALONG) - len(WINDOW)) // 2 + shift
-        samples = Samples.of(cues[:, first : first + len(WINDOW) : 2].astype(np.float32))
-        logs = log_joint(samples, self.modes, _REGULARISER) - np.log(self.modes.weights, dtype=np.float32)[:, None]
+        middle, half = len(described.profile) // 2 + shift, self.modes.means.shape[1] - 1
+        samples = Samples.of(features[:, middle - half : middle + half + 1 : 2].astype(np.float32))
+        logs = log_joint(samples, self.modes, Regulariser("diagonal", described.h))
+        logs -= np.log(self.modes.weights, dtype=np.float32)[:, None]
         peaks = logs.max(axis=0)
         return peaks + np.log(np.einsum("tn,nt->n", np.exp(np.maximum(logs - peaks, -30)), self.probabilities[places]))
 
 
-def _two_sided_modes(subject: Subject, ct: bool) -> Mixture:
-    windows = compressed(subject.window[subject.seen, ::2].astype(np.float32) - subject.level, ct)
-    modes = estimate(Samples.of(windows), subject.posteriors(None)[subject.seen].T)
+def _two_sided_modes(subject: Subject, windows: np.ndarray) -> Mixture:
+    modes = m_step(Samples.of(windows[subject.seen]), subject.posteriors(None)[subject.seen].T)
     return Mixture(modes.weights, modes.means, modes.covariances + np.eye(modes.means.shape[1]))

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csgraph
 
-from .classifier import Verdict
-from .features import WINDOW
+from .. import tuned
+from .classifier import ErrorMap
 
 TOO_FAR_OUT, TOO_FAR_IN = "too far out", "too far in"
-_RIM, _CORE = 0.12, 0.2  # Every vertex of a region is at least as suspect as the first, and one as the second.
 _FEWEST_VERTICES = 3
 _MOST_REGIONS = 20
 
@@ -47,29 +46,30 @@ class Region:
         return f"{abs(self.distance):.3g} mm {self.direction}"
 
 
-def suspect_regions(verdict: Verdict) -> tuple[Region, ...]:
+def suspect_regions(errors: ErrorMap) -> tuple[Region, ...]:
     """Worst first: by the volume that is probably wrong."""
-    outline, suspicion, patches = verdict.outline, verdict.suspicion, []
-    for probabilities, sign in ((verdict.too_far_out, -1), (verdict.too_far_in, 1)):
-        suspects = np.flatnonzero((probabilities >= _RIM) & (sign * verdict.distance > 0))
+    outline, suspicion, patches = errors.outline, errors.suspicion, []
+    for probabilities, sign in ((errors.too_far_out, -1), (errors.too_far_in, 1)):
+        suspects = np.flatnonzero((probabilities >= tuned.REGION_RIM) & (sign * errors.distance > 0))
         count, groups = csgraph.connected_components(outline.surface.adjacency[suspects][:, suspects], directed=False)
         patches += [suspects[groups == group] for group in range(count)]
-    harm = outline.surface.areas * verdict.harm
-    patches = [patch for patch in patches if len(patch) >= _FEWEST_VERTICES and suspicion[patch].max() >= _CORE]
-    profiles = outline.profiles(WINDOW * outline.step, not verdict.ct)
-    ranked = sorted(patches, key=lambda patch: -harm[patch].sum())[:_MOST_REGIONS]
-    return tuple(_region(verdict, patch, profiles) for patch in ranked)
+    severity = outline.surface.areas * errors.severity
+    patches = [
+        patch for patch in patches if len(patch) >= _FEWEST_VERTICES and suspicion[patch].max() >= tuned.REGION_CORE
+    ]
+    ranked = sorted(patches, key=lambda patch: -severity[patch].sum())[:_MOST_REGIONS]
+    return tuple(_region(errors, patch) for patch in ranked)
 
 
-def _region(verdict: Verdict, patch: np.ndarray, profiles: np.ndarray) -> Region:
-    surface, suspicion = verdict.outline.surface, verdict.suspicion[patch]
-    worst = patch[np.argmax(suspicion * abs(verdict.distance[patch]))]
+def _region(errors: ErrorMap, patch: np.ndarray) -> Region:
+    surface, suspicion = errors.outline.surface, errors.suspicion[patch]
+    worst = patch[np.argmax(suspicion * abs(errors.distance[patch]))]
     return Region(
         vertices=patch,
         position=surface.vertices[worst],
         area=float(surface.areas[patch].sum()),
-        direction=TOO_FAR_OUT if verdict.distance[worst] < 0 else TOO_FAR_IN,
-        distance=float(verdict.distance[worst]),
+        direction=TOO_FAR_OUT if errors.distance[worst] < 0 else TOO_FAR_IN,
+        distance=float(errors.distance[worst]),
         suspicion=float(suspicion.max()),
-        profile=profiles[worst],
+        profile=errors.profiles[worst],
     )

@@ -10,76 +10,79 @@ import numpy as np
 from scipy import ndimage
 from scipy.spatial import KDTree
 
+from .. import tuned
 from ..errors import InputError, NotFoundError
 from ..imaging.grid import Grid
 from ..imaging.segmentation import Segment
 from ..imaging.volume import Volume, bounding_box
-from ..prior.model import Prior
 from ..prior.outline import Outline
-from .classifier import Judge, Verdict
+from .classifier import BoundaryClassifier, ErrorMap
+from .prior import Prior
 from .regions import suspect_regions
 from .simulated_errors import offsets_to
 
 _ITERATIONS = 6
-_UNSURE, _SURE = 0.45, 0.75  # The suspicion at which the boundary starts to move, and at which it moves freely.
-_BOLDNESS = 1.2  # An expected distance falls short of the true one.
 # Given enough moves the surface settles on some edge in any scan, so the true one must be close after this many.
 _TRIAL_MOVES, _LEAST_SCORE = 2, 0.7
 
 
-def refine(prior: Prior, scan: Volume, segment: Segment, region: int | None = None) -> Segment:
+def refine(prior: Prior, scan: Volume, segment: Segment, region: int | None = None, modality: str = "auto") -> Segment:
     """A new segment on the same lattice. `region` is an index into the inspection's regions; by default all moves.
 
     Raises `NotFoundError` if no boundary that looks like the prior's is near.
     """
-    *_, last = deformations(prior.judge, scan, segment, region)
+    *_, last = deformations(prior.classifier, scan, segment, region, modality)
     return last.outline.segment
 
 
-def deformations(judge: Judge, scan: Volume, segment: Segment, region: int | None = None) -> Iterator[Verdict]:
-    """The verdict on the segment as drawn, and after each move. A part that has begun to move goes all the way."""
-    verdict = judge.checked(scan, segment)
-    freedom, movable = _freedom(verdict), _movable(verdict, region)
-    originals = KDTree(verdict.outline.surface.vertices)
-    yield verdict
+def deformations(
+    classifier: BoundaryClassifier, scan: Volume, segment: Segment, region: int | None = None, modality: str = "auto"
+) -> Iterator[ErrorMap]:
+    """The error map of the segment as drawn, and after each move. A part that has begun to move goes all the way."""
+    errors = classifier.checked(scan, segment, modality)
+    freedom, movable = _freedom(errors), _movable(errors, region)
+    originals = KDTree(errors.outline.surface.vertices)
+    yield errors
     for done in range(_ITERATIONS):
         if done == _TRIAL_MOVES and region is None:
-            _require_likeness(verdict)
-        before = verdict.outline
-        moves = _BOLDNESS * verdict.distance * freedom * movable[originals.query(before.surface.vertices)[1]]
+            _require_likeness(errors)
+        before = errors.outline
+        moves = tuned.BOLDNESS * errors.distance * freedom * movable[originals.query(before.surface.vertices)[1]]
         moved = _swept(before, moves, scan.grid)
         if moved is before.segment or not moved.voxel_count:
             break
-        yield (verdict := judge.verdict(scan, moved))
-        earlier = KDTree(before.surface.vertices).query(verdict.outline.surface.vertices)[1]
-        freedom = np.maximum(_freedom(verdict), freedom[earlier])
+        yield (errors := classifier.error_map(scan, moved))
+        earlier = KDTree(before.surface.vertices).query(errors.outline.surface.vertices)[1]
+        freedom = np.maximum(_freedom(errors), freedom[earlier])
     if region is None:
-        _require_likeness(verdict)
+        _require_likeness(errors)
 
 
-def _require_likeness(verdict: Verdict) -> None:
-    if verdict.score < _LEAST_SCORE:
+def _require_likeness(errors: ErrorMap) -> None:
+    if errors.score < _LEAST_SCORE:
         raise NotFoundError(
-            f"no boundary near the segment {verdict.outline.segment.label.name!r} looks like the prior's. "
+            f"no boundary near the segment {errors.outline.segment.label.name!r} looks like the prior's. "
             "Check that scan and prior show the same structure, or correct the segment roughly first."
         )
 
 
-def _movable(verdict: Verdict, region: int | None) -> np.ndarray:
+def _movable(errors: ErrorMap, region: int | None) -> np.ndarray:
     """Which vertices (V,) may move: all, or those of one region and its rim."""
-    surface = verdict.outline.surface
+    surface = errors.outline.surface
     if region is None:
         return np.ones(len(surface.vertices), bool)
-    regions = suspect_regions(verdict)
+    regions = suspect_regions(errors)
     if not 0 <= region < len(regions):
         raise InputError(f"there is no region {region + 1}: the inspection finds {len(regions)}. Choose one of those.")
     return surface.diffused(np.bincount(regions[region].vertices, minlength=len(surface.vertices)), 2) > 0
 
 
-def _freedom(verdict: Verdict) -> np.ndarray:
+def _freedom(errors: ErrorMap) -> np.ndarray:
     """From 0 where the boundary (V,) is probably right, and stays, to 1 in and around a likely error."""
-    surface = verdict.outline.surface
-    sureness = np.interp(np.maximum(verdict.too_far_out, verdict.too_far_in), [_UNSURE, _SURE], [0, 1])
+    surface = errors.outline.surface
+    sureness = np.interp(
+        np.maximum(errors.too_far_out, errors.too_far_in), [tuned.MOVE_FROM, tuned.MOVE_FREELY], [0, 1]
+    )
     return np.minimum(2 * surface.diffused(sureness, 3), 1)
 
 
@@ -103,9 +106,9 @@ def _swept(outline: Outline, moves: np.ndarray, scan: Grid) -> Segment:
     return Segment.from_mask(segment.label, Volume(_without_crumbs(array, array != mask.array), mask.grid))
 
 
-def _near(grid: Grid, points: np.ndarray, reaches: np.ndarray) -> np.ndarray:
-    """A mask of the boxes that reach `reaches` (N,) millimetres from each of the points (N, 3)."""
-    centres, widths = grid.to_index(points), reaches[:, None] / grid.spacing
+def _near(grid: Grid, points: np.ndarray, distances: np.ndarray) -> np.ndarray:
+    """A mask of the boxes that reach `distances` (N,) millimetres from each of the points (N, 3)."""
+    centres, widths = grid.to_index(points), distances[:, None] / grid.spacing
     mask = np.zeros(grid.shape, bool)
     for low, high in zip(
         np.ceil(centres - widths).clip(0).astype(int), (centres + widths + 1).clip(0).astype(int), strict=True

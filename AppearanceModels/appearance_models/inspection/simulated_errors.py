@@ -1,5 +1,6 @@
-"""Wrong versions of a right segment, for the inspector to practise on."""
+"""Wrong versions of a right segment, for the boundary classifier to learn from."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,36 +14,40 @@ from ..imaging.surface import Surface
 from ..imaging.surface_meshing import in_own_order, surface_of
 from ..imaging.volume import Volume
 from ..prior.outline import Outline
-from .features import ALONG, cues
 
 # Lengths are in natural steps.
 _DEEPEST = 16
 _DEPTHS = (3, 12)
 _WIDTHS = (6, 20)
 _SHIFTS = (4, 30)
-REACH = _SHIFTS[1] + ALONG[-1]
-_KINDS = ("local", "adrift", "local", "adrift", "displaced")
+_KINDS = ("local", "smooth", "local", "smooth", "displaced")
 _MISPLACEMENT = 0.03  # The error of registration, as a share of the root of the area.
 
 
 @dataclass(frozen=True, eq=False)
-class Rehearsal:
-    """Examples in random order: cues (N, F), reference vertices (N,), and natural steps (N,) out to the truth."""
+class ErrorExamples:
+    """One subject's, in random order: features (N, F), reference vertices (N,), and natural steps out to the truth."""
 
-    cues: np.ndarray
+    features: np.ndarray
     places: np.ndarray
     offsets: np.ndarray
+    level: float  # the structure's median intensity
 
-    def __post_init__(self) -> None:
-        if self.cues.ndim != 2 or not self.places.shape == self.offsets.shape == self.cues.shape[:1]:
-            raise ValueError("the examples' arrays do not fit together")
-
-    def first(self, count: int) -> "Rehearsal":
-        return Rehearsal(self.cues[:count].copy(), self.places[:count].copy(), self.offsets[:count].copy())
+    def first(self, count: int) -> "ErrorExamples":
+        return ErrorExamples(
+            self.features[:count].copy(), self.places[:count].copy(), self.offsets[:count].copy(), self.level
+        )
 
 
-def rehearse(truth: Outline, places: np.ndarray, ct: bool, count: int, seed: int) -> Rehearsal:
-    """Half of the vertices of `count` spoilt segments. `places` (V,) are the reference vertices of the true surface.
+def simulate_errors(
+    truth: Outline,
+    places: np.ndarray,
+    describe: Callable[[Outline], tuple[np.ndarray, float]],
+    ct: bool,
+    count: int,
+    seed: int,
+) -> ErrorExamples:
+    """Half of the vertices of `count` wrong segments. `places` (V,) are the reference vertices of the true surface.
 
     In a third of them the structure is made darker or brighter, as disease or contrast agent would make it. Random
     directions are drawn along the shape's own axes, so that neither storage nor pose changes the result.
@@ -55,19 +60,20 @@ def rehearse(truth: Outline, places: np.ndarray, ct: bool, count: int, seed: int
     misplacement, parts = _MISPLACEMENT * np.sqrt(truth.surface.areas.sum()), []
     for kind in np.resize(np.roll(_KINDS, rng.integers(len(_KINDS))), count):
         shift = _shift(truth, rng) @ axes if kind == "displaced" else np.zeros(3)
-        spoilt = Segment.from_mask(
-            truth.segment.label, _spoilt(truth, distances, kind, rng).moved(compose(np.eye(3), shift))
+        wrong = Segment.from_mask(
+            truth.segment.label, _wrong_mask(truth, distances, kind, rng).moved(compose(np.eye(3), shift))
         )
         scan = Volume(truth.scan.array + rng.uniform(-0.8, 0.6) * glow, grid) if rng.random() < 1 / 3 else truth.scan
-        outline = Outline(spoilt, surface_of(spoilt, vertex_count), scan, truth.step)
+        outline = Outline(wrong, surface_of(wrong, vertex_count), scan, truth.step)
         outline = outline if outline.seen.any() else truth
         chosen = rng.permutation(np.flatnonzero(outline.seen))[: vertex_count // 2]
         points = outline.surface.vertices[chosen]
         nearest = tree.query(points - shift + misplacement * rng.standard_normal(points.shape) @ axes)[1]
         offsets = offsets_to(truth.surface, points)[0] / truth.step
-        parts.append((cues(outline, ct)[0][chosen], places[nearest], offsets.astype(np.float16)))
+        parts.append((describe(outline)[0][chosen], places[nearest], offsets.astype(np.float16)))
     order = rng.permutation(sum(len(part[0]) for part in parts))
-    return Rehearsal(*(np.concatenate(arrays)[order] for arrays in zip(*parts, strict=True)))
+    features, nearby, truths = (np.concatenate(arrays)[order] for arrays in zip(*parts, strict=True))
+    return ErrorExamples(features, nearby, truths, describe(truth)[1])
 
 
 def offsets_to(surface: Surface, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -78,13 +84,13 @@ def offsets_to(surface: Surface, points: np.ndarray) -> tuple[np.ndarray, np.nda
     return np.sign(along) * np.hypot(along, np.maximum(across, 0)), nearest
 
 
-def _spoilt(truth: Outline, distances: Volume, kind: str, rng: np.random.Generator) -> Volume:
-    """A mask with local leaks and dents. One that is adrift is also smoothed and off everywhere, like a model's fit."""
+def _wrong_mask(truth: Outline, distances: Volume, kind: str, rng: np.random.Generator) -> Volume:
+    """A mask with local leaks and dents. A "smooth" one is also off everywhere, like a model's fit."""
     unit, base = _unit(truth), distances.array
     width = unit * np.exp(rng.uniform(*np.log(_WIDTHS)))
     noise = _noise(distances, width, rng)
     moves = unit * rng.uniform(*_DEPTHS) * (noise - noise.clip(-0.8, 0.8))
-    if kind == "adrift":
+    if kind == "smooth":
         base = distances.smoothed(unit * rng.uniform(1, 4)).array
         moves += unit * (rng.uniform(0, 2.5) * _noise(distances, 2 * width, rng) + rng.normal(0.3, 1))
     mask, intact = base < moves.clip(max=_DEEPEST * truth.step), distances.array < 0

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
+from scipy.special import expit
 
 from ..runtime.progress import Progress, Steps
 
@@ -30,7 +31,7 @@ class Network:
     def gradient(self, features: np.ndarray, targets: np.ndarray) -> "Network":
         """The derivative of the mean cross-entropy with respect to every weight and bias."""
         *inputs, logits = self._activations(features)
-        error = (sigmoid(logits) - targets.reshape(logits.shape)) / np.float32(len(targets))
+        error = (expit(logits) - targets.reshape(logits.shape)) / np.float32(len(targets))
         weights, biases = [], []
         for layer in reversed(range(len(inputs))):
             weights.append(inputs[layer].T @ error)
@@ -49,10 +50,6 @@ class Network:
                 np.maximum(values, np.zeros_like(biases), out=values)
             activations.append(values)
         return activations
-
-
-def sigmoid(logits: np.ndarray) -> np.ndarray:
-    return 0.5 + 0.5 * np.tanh(0.5 * logits)
 
 
 def train_network(
@@ -98,6 +95,13 @@ def train_network(
             values -= rate * _orthogonalised(slope + _MOMENTUM * momentum)
     yield Progress(stage, steps, steps)
     return network()
+
+
+def calibrated(network: Network, features: np.ndarray, targets: np.ndarray) -> Network:
+    """The network with its log odds scaled to suit examples that it has not learnt from."""
+    logits, slopes = network.logits(features), np.linspace(0.4, 1.2, 9, dtype=np.float32)
+    slope = min(slopes, key=lambda slope: np.mean((expit(slope * logits) - targets) ** 2))
+    return Network(*((*layers[:-1], slope * layers[-1]) for layers in (network.weights, network.biases)))
 
 
 def _whitening(features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

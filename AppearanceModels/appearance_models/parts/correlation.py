@@ -4,45 +4,36 @@ import itertools
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
+from scipy import fft, ndimage
 
-from ..imaging.sampling import filter_axes
-
-_FLAT = 0.04  # A window with less than this share of the image's standard deviation counts as flat.
-_WEAK = 0.2  # A peak below this correlation is no candidate.
+from .. import tuned
 
 
 @dataclass(frozen=True, eq=False)
 class Windows:
-    """Every window of one size in an image, laid out so that correlating is one matrix product per slice."""
+    """Every window of one size in an image, ready to be correlated with any number of templates."""
 
-    planes: np.ndarray  # (X + size - 1, size, size, Y, Z), a view of the padded image
+    spectrum: np.ndarray  # of the padded image, on a grid of `shape`
+    shape: tuple[int, ...]
     scales: np.ndarray  # (X, Y, Z), the inverse of each window's centred norm
 
     @classmethod
-    def of(cls, image: np.ndarray, size: int, flat: float = _FLAT) -> "Windows":
+    def of(cls, image: np.ndarray, size: int, flat: float = tuned.FLAT_WINDOW) -> "Windows":
         """Windows centred on each voxel of `image` (X, Y, Z), whose edges repeat."""
         centred = image - image.mean(dtype=float)
-        padded = np.pad((centred / (centred.std() or 1)).astype(np.float32), size // 2, mode="edge")
-        sums = [
-            abs(np.arange(count + size - 1) - size // 2 - np.arange(count)[:, None]) <= size // 2
-            for count in image.shape
-        ]
-        squares = filter_axes(padded**2, sums) - filter_axes(padded, sums) ** 2 / size**3
-        scales = (np.maximum(squares, 0) + np.float32(flat**2 * size**3 + 1e-12)) ** -0.5
-        return cls(sliding_window_view(padded, image.shape[1:], axis=(1, 2)), scales)
+        scaled = (centred / (centred.std() or 1)).astype(np.float32)
+        means, squares = (ndimage.uniform_filter(each, size, mode="nearest") for each in (scaled, scaled**2))
+        scales = (size**3 * (np.maximum(squares - means**2, 0) + np.float32(flat**2 + 1e-14))) ** -0.5
+        shape = tuple(fft.next_fast_len(count + size - 1, real=True) for count in image.shape)
+        return cls(fft.rfftn(np.pad(scaled, size // 2, mode="edge"), shape), shape, scales)
 
     def correlate(self, templates: np.ndarray) -> np.ndarray:
         """Responses (T, X, Y, Z) in [-1, 1] to templates (T, size, size, size). Flat regions score near 0."""
-        rows = templates.reshape(len(templates), -1).astype(float)
-        rows -= rows.mean(axis=1, keepdims=True)
-        rows /= np.linalg.norm(rows, axis=1, keepdims=True) + 1e-12
-        count, size = templates.shape[:2]
-        slices = rows.reshape(count, size, size**2).swapaxes(0, 1)[::-1].reshape(-1, size**2).astype(np.float32)
-        sums = np.zeros((len(self.planes) + size - 1, count, *self.scales.shape[1:]), np.float32)
-        for index, plane in enumerate(self.planes):  # Each image slice meets every slice of every template.
-            sums[index : index + size] += (slices @ plane.reshape(size**2, -1)).reshape(size, *sums.shape[1:])
-        return np.multiply(sums[size - 1 : len(self.planes)].swapaxes(0, 1), self.scales, order="C")
+        centred = templates - templates.mean(axis=(1, 2, 3), keepdims=True, dtype=float)
+        units = (centred / (np.linalg.vector_norm(centred, axis=(1, 2, 3), keepdims=True) + 1e-12)).astype(np.float32)
+        spectra = fft.fft(fft.fft(fft.rfft(units, self.shape[2]), self.shape[1], 2), self.shape[0], 1)  # Pads last.
+        sums = fft.irfftn(spectra.conj() * self.spectrum, self.shape, overwrite_x=True)
+        return sums[(slice(None), *map(slice, self.scales.shape))] * self.scales
 
 
 def strongest_peaks(responses: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
@@ -52,7 +43,7 @@ def strongest_peaks(responses: np.ndarray, count: int) -> tuple[np.ndarray, np.n
     """
     flat, shape = responses.ravel(), responses.shape[1:]
     strides = np.array([shape[1] * shape[2], shape[2], 1])
-    possible = responses > _WEAK
+    possible = responses > tuned.WEAKEST_PEAK
     possible[:, [0, -1]] = possible[:, :, [0, -1]] = possible[..., [0, -1]] = False
     possible.ravel()[1:-1] &= (flat[1:-1] > flat[:-2]) & (flat[1:-1] >= flat[2:])
     found = np.flatnonzero(possible)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .. import tuned
 from ..errors import InputError
 from ..imaging.affine import transform
 from .detectors import Candidates
@@ -15,10 +16,6 @@ from .solver import best_assignment
 
 Pins = Mapping[int, np.ndarray | None]
 """Parts that a user has placed at a point (3,) in the scan, or switched off with None."""
-
-_TILT, _ZOOM = np.radians(12), 0.08  # The standard deviation of the pose that the geometry allows around the frame.
-_SCORE_SCALE = 0.05  # The drop in correlation that makes a candidate e times less probable.
-_UNSEEN_PART, _UNSEEN_ARC = -5.0, -3.0  # Log probabilities, relative to a typical sighting and the mean offset.
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,8 +67,8 @@ class PartsModel:
         noise = (parts.errors[parents] ** 2 + parts.errors[children] ** 2) / 2
         covariances = (
             np.einsum("kai,kaj->aij", changes, changes)
-            + (noise + _TILT**2 * np.sum(offsets**2, axis=1))[:, None, None] * np.eye(3)
-            + (_ZOOM**2 - _TILT**2) * offsets[:, :, None] * offsets[:, None]
+            + (noise + tuned.POSE_TILT**2 * np.sum(offsets**2, axis=1))[:, None, None] * np.eye(3)
+            + (tuned.POSE_ZOOM**2 - tuned.POSE_TILT**2) * offsets[:, :, None] * offsets[:, None]
         )
         return cls(parts, links, np.linalg.inv(covariances))
 
@@ -98,8 +95,8 @@ class PartsModel:
     def match(self, candidates: Candidates, pins: Pins) -> Match:
         """The most probable candidates together (equation 2). Any part that is not pinned may go unseen."""
         points = candidates.points.copy()
-        unary = (candidates.scores - self.parts.scores[:, None]) / _SCORE_SCALE
-        unary = np.column_stack([unary, np.full(len(unary), _UNSEEN_PART)])
+        unary = (candidates.scores - self.parts.scores[:, None]) / tuned.SCORE_SCALE
+        unary = np.column_stack([unary, np.full(len(unary), tuned.UNSEEN_PART)])
         for part, point in pins.items():
             unary[part] = -np.inf
             if point is None:
@@ -110,7 +107,7 @@ class PartsModel:
         pairwise = {}
         for (parent, child), precision in zip(self.arcs, self.precisions, strict=True):
             residuals = errors[child] - errors[parent][:, None]
-            pairwise[parent, child] = table = np.full((unary.shape[1],) * 2, _UNSEEN_ARC)
+            pairwise[parent, child] = table = np.full((unary.shape[1],) * 2, tuned.UNSEEN_ARC)
             table[:-1, :-1] = -0.5 * np.sum(residuals @ precision * residuals, axis=2)
         choices = best_assignment(self.links, unary, pairwise)
         return Match.of(candidates, np.where(choices < points.shape[1], choices, -1), pins)

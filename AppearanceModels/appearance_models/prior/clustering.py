@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from ..imaging.surface import Surface
-from .mixture import Mixture, Regulariser, log_joint, normalise
+from .mixture import Mixture, Regulariser, e_step, log_joint
 from .order import best_index, criteria, sweep
 from .samples import Samples
 from .settings import MAX_MODES, PriorSettings
@@ -20,10 +20,6 @@ class Sampling:
 
     surface: Surface
     features: np.ndarray
-
-    def __post_init__(self) -> None:
-        if self.features.ndim != 2 or len(self.features) != len(self.surface.vertices):
-            raise ValueError("there must be one row of features for each vertex")
 
     @cached_property
     def seen(self) -> np.ndarray:
@@ -70,10 +66,8 @@ class Clustering:
         """Smoothed probabilities (V, K) of the modes. Where nothing was seen they are the modes' weights."""
         mixture = self.mixture(beta)
         logs = log_joint(sampling.samples, mixture, self.regulariser)
-        start = logs.copy()
-        normalise(start)
         result = np.tile(mixture.weights.astype(np.float32), (len(sampling.seen), 1))
-        result[sampling.seen] = fixed_point(logs, start, sampling.weights, self._or_auto(beta)).T
+        result[sampling.seen] = fixed_point(logs, e_step(logs)[0], sampling.weights, self._or_auto(beta)).T
         return result
 
     def _or_auto(self, beta: float | None) -> float:
@@ -81,7 +75,7 @@ class Clustering:
 
 
 def cluster(sampling: Sampling, settings: PriorSettings) -> Clustering:
-    """Fit every number of modes, choose one, and smooth it at every beta."""
+    """MixtureFit every number of modes, choose one, and smooth it at every beta."""
     samples, regulariser = sampling.samples, Regulariser(settings.regulariser, settings.h)
     counts = list(range(1 if settings.modes == 1 else 2, MAX_MODES + 1))
     fits, partitions = sweep(samples, counts, regulariser, settings.seed)

@@ -1,6 +1,6 @@
 """Gaussian mixtures with missing data and regularised covariances (section 2.2).
 
-Posteriors are (K, N). Both steps treat each mode on its own, so several mixtures can be stacked and fitted together.
+The paper's symbols are pi (weights), mu (means), Sigma (covariances) and gamma (posteriors, K x N).
 """
 
 from collections.abc import Sequence
@@ -8,10 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .. import tuned
 from .samples import Samples, upper_triangle
 
-TOLERANCE = 1e-3  # Change in the mean log-likelihood at which EM stops.
-VARIANCE_FLOOR = 1e-4  # As a share of the samples' mean variance. It keeps constant air from collapsing a mode.
 MAX_ITERATIONS = 100
 
 
@@ -22,11 +21,6 @@ class Mixture:
     weights: np.ndarray
     means: np.ndarray
     covariances: np.ndarray
-
-    def __post_init__(self) -> None:
-        count, dimension = self.means.shape
-        if self.weights.shape != (count,) or self.covariances.shape != (count, dimension, dimension):
-            raise ValueError("the mixture's arrays do not fit together")
 
     @classmethod
     def stack(cls, mixtures: Sequence["Mixture"]) -> "Mixture":
@@ -65,7 +59,7 @@ class Regulariser:
 
 
 @dataclass(frozen=True, eq=False)
-class Fit:
+class MixtureFit:
     """A mixture, its posteriors (K, N) and the log-likelihood of all the samples."""
 
     mixture: Mixture
@@ -73,58 +67,41 @@ class Fit:
     likelihood: float
 
 
-def fit_mixtures(samples: Samples, starts: Sequence[np.ndarray], regulariser: Regulariser) -> list[Fit]:
-    """Run EM from each of the starting posteriors, all in step, until each has converged."""
-    fits: dict[int, Fit] = {}
-    active, posteriors = list(range(len(starts))), np.concatenate(starts)
-    previous = np.full(len(starts), -np.inf)
-    for iteration in range(1, MAX_ITERATIONS + 1):
-        stack = estimate(samples, posteriors)
-        posteriors, first, going = log_joint(samples, stack, regulariser), 0, []
-        for index in list(active):
-            modes = slice(first, first := first + len(starts[index]))
-            likelihood = normalise(posteriors[modes])
-            if abs(likelihood - previous[index]) < TOLERANCE * samples.count or iteration == MAX_ITERATIONS:
-                fits[index] = Fit(stack.part(modes), posteriors[modes].copy(), likelihood)
-                active.remove(index)
-            else:
-                going.append(posteriors[modes])
-            previous[index] = likelihood
-        if not going:
+def expectation_maximisation(samples: Samples, posteriors: np.ndarray, regulariser: Regulariser) -> MixtureFit:
+    """EM from starting posteriors, until the log-likelihood has settled."""
+    likelihood = -np.inf
+    for _ in range(MAX_ITERATIONS):
+        mixture, before = m_step(samples, posteriors), likelihood
+        posteriors, likelihood = e_step(log_joint(samples, mixture, regulariser))
+        if abs(likelihood - before) < tuned.EM_TOLERANCE * samples.count:
             break
-        if sum(map(len, going)) < len(posteriors):
-            posteriors = np.concatenate(going)
-    return [fits[index] for index in range(len(starts))]
+    return MixtureFit(mixture, posteriors, likelihood)
 
 
-def normalise(logs: np.ndarray) -> float:
-    """Turn log joint densities (K, N) into posteriors in place, and return the log-likelihood."""
+def e_step(logs: np.ndarray) -> tuple[np.ndarray, float]:
+    """gamma_ki = exp(logs_ki) / sum_k exp(logs_ki), and the log-likelihood sum_i log sum_k exp(logs_ki)."""
     peaks = logs.max(axis=0)
-    logs -= peaks
-    np.maximum(logs, np.full_like(peaks, -30), out=logs)  # Subnormal numbers would slow the next product tenfold.
-    np.exp(logs, out=logs)
-    sums = logs.sum(axis=0)
-    logs *= 1 / sums
-    return float((peaks + np.log(sums)).sum(dtype=float))
+    joint = np.exp(np.maximum(logs - peaks, np.float32(-30)))  # Subnormal numbers would slow the next product tenfold.
+    sums = joint.sum(axis=0)
+    return joint * (1 / sums), float((peaks + np.log(sums)).sum(dtype=float))
 
 
-def estimate(samples: Samples, posteriors: np.ndarray) -> Mixture:
-    """The M-step. Each index u is normalised by its own weight of valid values."""
-    size = samples.dimension
-    moments = (posteriors @ samples.terms.T).astype(float)
-    totals, sums = moments[:, 0] + 1e-30, moments[:, 1 : 1 + size]
-    rows, columns = upper_triangle(size)
-    products = np.empty((len(moments), size, size))
+def m_step(samples: Samples, posteriors: np.ndarray) -> Mixture:
+    """With n_k = sum_i gamma_ki: pi_k = n_k / N, mu_k = sum_i gamma_ki x_i / n_k, and Sigma_k likewise about mu_k."""
+    size, (rows, columns) = samples.dimension, upper_triangle(samples.dimension)
+    moments = (posteriors @ samples.terms.T).astype(float)  # The weighted sums of 1, of x_u and of x_u x_v.
+    totals, sums, products = moments[:, 0] + 1e-30, moments[:, 1 : 1 + size], np.empty((len(moments), size, size))
     products[:, rows, columns] = products[:, columns, rows] = moments[:, 1 + size :]
     if samples.members:
         means, covariances = _moments_with_gaps(samples, posteriors, totals, sums, products)
     else:
         means = sums / totals[:, None]
         covariances = products / totals[:, None, None] - means[:, :, None] * means[:, None]
-    rounding = 3e-7 * np.trace(products, axis1=1, axis2=2) / totals - 2 * np.einsum("kuu->ku", covariances).min(
-        axis=1
-    ).clip(max=0)
-    covariances += np.maximum(VARIANCE_FLOOR, rounding)[:, None, None] * np.eye(size)
+
+    # The floor must also outweigh the rounding of single precision, which can even leave a variance below zero.
+    deficits = np.maximum(-np.einsum("kuu->ku", covariances).min(axis=1), 0)
+    floors = np.maximum(tuned.VARIANCE_FLOOR, 3e-7 * np.einsum("kuu->k", products) / totals + 2 * deficits)
+    covariances += floors[:, None, None] * np.eye(size)
     return Mixture(totals / samples.count, samples.centre + samples.scale * means, samples.scale**2 * covariances)
 
 
@@ -147,7 +124,7 @@ def log_joint(samples: Samples, mixture: Mixture, regulariser: Regulariser) -> n
 
 
 def _coefficients(means: np.ndarray, covariances: np.ndarray) -> np.ndarray:
-    """What to multiply the terms of `Samples` by to get the log of a Gaussian, less its power of 2 pi."""
+    """-1/2 (log |Sigma| + (x - mu)' Sigma^-1 (x - mu)), expanded as the coefficients of 1, x_u and x_u x_v."""
     precisions = np.linalg.inv(covariances)
     linear = (precisions @ means[..., None])[..., 0]
     constant = -0.5 * (np.linalg.slogdet(covariances)[1] + np.sum(linear * means, axis=-1))

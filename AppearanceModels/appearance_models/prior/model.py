@@ -1,16 +1,15 @@
-"""The multimodal prior appearance model, and its file."""
+"""The multimodal prior appearance model."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
-from ..formats.archive import Format
 from ..imaging.segmentation import Label, distinct_color
 from ..imaging.surface import Surface
-from ..inspection.classifier import Judge
-from ..inspection.classifier_training import Inspector
-from ..registration.surfaces import Shape
+from ..registration.surfaces import ShadedSurface
 from . import fusion
 from .mixture import Mixture
 from .protocol import Protocol
@@ -55,30 +54,22 @@ class PointProfile:
 
 
 @dataclass(frozen=True, eq=False)
-class Prior:
+class MultimodalPrior:
     """Subjects clustered one by one, and a reference shape that they are registered to.
 
-    What depends on J and beta is worked out when first asked for. `identities` number all subjects' modes in turn, and
-    `skipped` says which cases the last change left out, and why. Wherever a method takes `subject`, it is an index
-    into `subjects`, or None for the reference.
+    What depends on J and beta is worked out when first asked for. `skipped` says which cases the last change left out,
+    and why. Wherever a method takes `subject`, it is an index into `subjects`, or None for the reference.
     """
 
     label: Label
     settings: PriorSettings
     protocol: Protocol
-    shape: Shape
+    shape: ShadedSurface
     subjects: tuple[Subject, ...]
-    identities: np.ndarray
-    inspector: Inspector
     skipped: tuple[str, ...]
 
-    def __post_init__(self) -> None:
-        if not self.subjects or self.identities.shape != self._owners.shape:
-            raise ValueError("the prior's modes do not fit its subjects")
-
-    @property
-    def names(self) -> tuple[str, ...]:
-        return self.protocol.names
+    def with_subjects(self, subjects: Sequence[Subject], skipped: Sequence[str] = ()) -> Self:
+        return replace(self, subjects=tuple(sorted(subjects, key=lambda each: each.name)), skipped=tuple(skipped))
 
     @property
     def reference(self) -> Surface:
@@ -91,13 +82,18 @@ class Prior:
             return np.arange(self.subjects[0].sampling.features.shape[1], dtype=float)
         return self.protocol.offsets(self.settings)
 
-    @property
-    def judge(self) -> Judge:
-        return Judge(self.protocol, self.shape, self.settings.vertices, self.inspector)
-
-    def tuned(self, j: float, beta: float | None) -> "Prior":
+    def tuned(self, j: float, beta: float | None) -> Self:
         """The same prior at another J and beta. No beta means each subject's automatic one."""
-        return replace(self, settings=replace(self.settings, j=j, beta=beta))
+        other = replace(self, settings=replace(self.settings, j=j, beta=beta))
+        vars(other)["identities"] = self.identities
+        return other
+
+    @cached_property
+    def identities(self) -> np.ndarray:
+        """A number (T,) for each mode of each subject in turn, which neither J nor beta changes."""
+        return fusion.lasting_identities(
+            Mixture.stack([each.clustering.mixture(None) for each in self.subjects]), self._owners
+        )
 
     @cached_property
     def modes(self) -> tuple[Mode, ...]:
@@ -165,6 +161,3 @@ class Prior:
         """The merged modes' identities, and the index among them of each subject's modes."""
         ends, strengths = self._arcs
         return np.unique(fusion.leaders(ends[strengths >= self.settings.j], self.identities), return_inverse=True)
-
-
-PRIOR_FORMAT = Format("multimodal prior", 1, Prior)

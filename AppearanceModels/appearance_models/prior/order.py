@@ -4,33 +4,33 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from .. import tuned
 from .fuzzy import FuzzyPartition, fuzzy_partitions
-from .mixture import Fit, Regulariser, fit_mixtures
+from .mixture import MixtureFit, Regulariser, expectation_maximisation
 from .samples import Samples
 
 _MOST_TO_SPLIT = 5
-_NEGLIGIBLE_OSI = 0.007
-_LEAP = 3.8
-_RISE = 1.1
 
 
 def sweep(
     samples: Samples, counts: Sequence[int], regulariser: Regulariser, seed: int
-) -> tuple[list[Fit], list[FuzzyPartition]]:
+) -> tuple[list[MixtureFit], list[FuzzyPartition]]:
     """A mixture and a fuzzy partition for each number of modes.
 
     C-means follows the widest gaps, such as that from air to bone, and can leave fat and muscle in one mode for good.
     So the smaller mixtures are also fitted with their heaviest mode split in two, and the likelier result is kept.
     """
     partitions = fuzzy_partitions(samples, counts, np.random.default_rng(seed))
-    fits = fit_mixtures(samples, [partition.memberships for partition in partitions], regulariser)
+    fits = [expectation_maximisation(samples, partition.memberships, regulariser) for partition in partitions]
     splits = [_split(samples, fit) for fit in fits if len(fit.posteriors) <= _MOST_TO_SPLIT]
-    fits = sorted(fits + fit_mixtures(samples, splits, regulariser), key=lambda fit: fit.likelihood)
-    likeliest = {len(fit.posteriors): fit for fit in fits}
+    fits += [expectation_maximisation(samples, posteriors, regulariser) for posteriors in splits]
+    likeliest = {len(fit.posteriors): fit for fit in sorted(fits, key=lambda fit: fit.likelihood)}
     return [likeliest[count] for count in counts], partitions
 
 
-def criteria(samples: Samples, fits: Sequence[Fit], partitions: Sequence[FuzzyPartition]) -> dict[str, np.ndarray]:
+def criteria(
+    samples: Samples, fits: Sequence[MixtureFit], partitions: Sequence[FuzzyPartition]
+) -> dict[str, np.ndarray]:
     """Each criterion's value for each of the fits."""
     counts, size = np.array([len(fit.posteriors) for fit in fits]), samples.dimension
     parameters = counts * (1 + size + size * (size + 1) // 2) - 1
@@ -54,10 +54,10 @@ def best_index(criterion: str, curve: np.ndarray) -> int:
     """
     if criterion != "osi":
         return int(curve.argmin())
-    rises = (curve[1:] + _NEGLIGIBLE_OSI) / (curve[:-1] + _NEGLIGIBLE_OSI)
-    if rises.max() > _LEAP:
-        return int(np.argmax(rises > max(_LEAP, rises.max() / 4)))
-    return int(rises.argmax() + 1 if rises.max() > _RISE else curve.argmin())
+    rises = (curve[1:] + tuned.OSI_FLOOR) / (curve[:-1] + tuned.OSI_FLOOR)
+    if rises.max() > tuned.OSI_LEAP:
+        return int(np.argmax(rises > max(tuned.OSI_LEAP, rises.max() / 4)))
+    return int(rises.argmax() + 1 if rises.max() > tuned.OSI_RISE else curve.argmin())
 
 
 def overlap_separation(posteriors: np.ndarray) -> float:
@@ -87,7 +87,7 @@ def quantisation(samples: Samples, partition: FuzzyPartition) -> float:
     return float(np.sum(errors**2) / samples.count / max(gaps.min() if len(gaps) else 1.0, 1e-12))
 
 
-def _split(samples: Samples, fit: Fit) -> np.ndarray:
+def _split(samples: Samples, fit: MixtureFit) -> np.ndarray:
     """Posteriors (K + 1, N) with the heaviest mode cut across its main axis."""
     mode = fit.mixture.weights.argmax()
     axis = np.linalg.eigh(fit.mixture.covariances[mode])[1][:, -1]

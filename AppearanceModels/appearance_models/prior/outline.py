@@ -7,12 +7,12 @@ import numpy as np
 from scipy import ndimage
 
 from ..errors import InputError
+from ..imaging.content import field_of_view
 from ..imaging.segmentation import Segment
 from ..imaging.surface import Surface
 from ..imaging.surface_meshing import surface_of
 from ..imaging.volume import Volume
-from ..registration.surfaces import Shape
-from .intensity import intensity_range
+from ..registration.surfaces import ShadedSurface
 from .profiles import intensity_profiles, profile_points
 
 _SPECK_SHARE = 0.01
@@ -30,10 +30,17 @@ class Outline:
 
     @classmethod
     def of(cls, scan: Volume, segment: Segment, step: float, vertex_count: int, margin: float) -> "Outline":
-        """Only the scan within `margin` millimetres of the segment's box is touched."""
+        """Only the scan within `margin` millimetres of the segment's box is kept."""
         surface = surface_of(segment, vertex_count)
-        near = scan.around(surface.vertices, margin)
-        if not near.array.size or not (outline := cls(segment, surface, _without_padding(near), step)).seen.any():
+        near = scan.cropped(
+            tuple(
+                slice(max(around.start, view.start), min(around.stop, view.stop))
+                for around, view in zip(
+                    scan.grid.box_around(surface.vertices, margin), field_of_view(scan), strict=True
+                )
+            )
+        )
+        if not near.array.size or not (outline := cls(segment, surface, near, step)).seen.any():
             raise InputError(
                 f"the segment {segment.label.name!r} has no boundary inside its scan. Choose its own scan."
             )
@@ -47,8 +54,10 @@ class Outline:
 
     @cached_property
     def intensity_range(self) -> tuple[float, float]:
+        """The level that normalisation takes to 0, and the span that it takes to 1 (section 2.5)."""
         values = intensity_profiles(self.scan, self.surface, _NEAR * self.step)[self.seen]
-        return intensity_range(values[np.isfinite(values)])
+        low, high = np.percentile(values[np.isfinite(values)], [2, 98])
+        return float(low), float(high - low or np.nanmax(values) - np.nanmin(values) or 1)
 
     def normalised(self, values: np.ndarray) -> np.ndarray:
         """Intensities on the scale where those near the boundary run from 0 to 1."""
@@ -56,11 +65,11 @@ class Outline:
         return (values.astype(np.float32) - low) / span
 
     @property
-    def shape(self) -> Shape:
-        """What registration needs. The tone is a rank, so it is the same for any intensity scale."""
+    def shape(self) -> ShadedSurface:
+        """What registration needs. The brightness is a rank, so it is the same for any intensity scale."""
         outside = self.scan.sample(profile_points(self.surface, self.step * np.array([3.0, 6.0]))).mean(axis=1)
         ranks = self.surface.diffused(outside, 8).argsort().argsort() / len(outside)
-        return Shape(self.surface, (np.sqrt(12) * (ranks - 0.5)).astype(np.float32))
+        return ShadedSurface(self.surface, (np.sqrt(12) * (ranks - 0.5)).astype(np.float32))
 
     def profiles(self, offsets: np.ndarray, normalise: bool) -> np.ndarray:
         """Values (V, M) at `offsets` (M,) millimetres. They are NaN beyond the scan and on a cut face."""
@@ -76,19 +85,3 @@ def without_specks(segment: Segment) -> Segment:
         return segment
     sizes = np.bincount(pieces[segment.mask.array])
     return Segment.from_mask(segment.label, Volume((sizes >= _SPECK_SHARE * sizes.max())[pieces], segment.mask.grid))
-
-
-def _without_padding(scan: Volume) -> Volume:
-    """Drop outer slices of one constant value where the scan stops abruptly: they are beyond its real border."""
-    box = []
-    for axis in range(3):
-        slices = np.moveaxis(scan.array, axis, 0)
-        box.append(slice(_padding_depth(slices), len(slices) - _padding_depth(slices[::-1])))
-    return scan.cropped(tuple(box))
-
-
-def _padding_depth(slices: np.ndarray) -> int:
-    filler = slices[0, 0, 0]
-    depth = next((index for index, plane in enumerate(slices) if (plane != filler).any()), 0)
-    first = slices[depth]
-    return depth if np.mean(first != filler) > 0.3 and len(np.unique(first)) > 16 else 0

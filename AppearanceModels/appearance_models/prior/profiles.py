@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from .. import tuned
 from ..imaging.segmentation import Segment
 from ..imaging.surface import Surface
 from ..imaging.volume import Volume
@@ -12,7 +13,6 @@ Feature = Callable[[Volume, Surface], np.ndarray]
 """Takes the normalised scan around a surface, and gives a vector (V, M) for each vertex, with NaN where missing."""
 
 _ROUND_NUMBERS = np.array([1, 1.5, 2, 3, 5, 7, 10])
-_STEPS_IN_RADIUS = 70  # The paper's 1 mm on a liver.
 
 
 def profile_offsets(side: str, samples: int, step: float) -> np.ndarray:
@@ -34,7 +34,7 @@ def intensity_profiles(scan: Volume, surface: Surface, offsets: np.ndarray) -> n
 def natural_step(scan: Volume, segment: Segment) -> float:
     """Millimetres between samples that suit both the size of the structure and that of the voxels."""
     radius = np.cbrt(3 * segment.volume / (4 * np.pi))
-    return float(max(radius / _STEPS_IN_RADIUS, np.cbrt(scan.grid.voxel_volume) / 2))
+    return float(max(radius / tuned.STEPS_IN_RADIUS, np.cbrt(scan.grid.voxel_volume) / 2))
 
 
 def round_step(step: float) -> float:

@@ -2,16 +2,16 @@
 
 from dataclasses import dataclass
 
-from ..settings import Settings, setting
+from ..settings import ScanSettings, setting
 
 CRITERIA = ("osi", "fvq", "aic", "aicc", "bic")
 MAX_BETA = 2.0
 MAX_MODES = 10
-_SAMPLING = ("side", "samples", "step", "normalisation", "vertices")
+_SAMPLING = ("side", "samples", "step", "normalisation", "vertices", "modality")
 
 
 @dataclass(frozen=True)
-class PriorSettings(Settings):
+class PriorSettings(ScanSettings):
     """The symbols are those of Chung and Delingette."""
 
     j: float = setting(

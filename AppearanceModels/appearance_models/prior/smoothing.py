@@ -3,13 +3,13 @@
 import numpy as np
 from scipy import sparse
 
-from .mixture import MAX_ITERATIONS, Fit, Regulariser, estimate, log_joint, normalise
+from .. import tuned
+from .mixture import MAX_ITERATIONS, MixtureFit, Regulariser, e_step, log_joint, m_step
 from .samples import Samples
 from .settings import MAX_BETA
 
 BETAS = np.linspace(0, MAX_BETA, 21).round(1)
 _TOLERANCE = 5e-4  # Mean change in a sample's posteriors at which an iteration stops.
-_LIKELIHOOD_DROP = 0.02  # For each sample.
 
 
 def correlation_weights(features: np.ndarray, adjacency: sparse.csr_array) -> sparse.csr_array:
@@ -32,8 +32,8 @@ def correlation_weights(features: np.ndarray, adjacency: sparse.csr_array) -> sp
 
 
 def neighbourhood_em(
-    samples: Samples, start: Fit, weights: sparse.csr_array, beta: float, regulariser: Regulariser
-) -> Fit:
+    samples: Samples, start: MixtureFit, weights: sparse.csr_array, beta: float, regulariser: Regulariser
+) -> MixtureFit:
     """Maximise equation 1 from `start`, with one sweep of the E-step for each M-step, which converges soonest.
 
     The likelihood in the result is the mixture's, without the spatial term.
@@ -41,18 +41,18 @@ def neighbourhood_em(
     mixture, posteriors = start.mixture, start.posteriors
     logs = log_joint(samples, mixture, regulariser)
     for _ in range(MAX_ITERATIONS):
-        before, posteriors = posteriors, _swept(logs, posteriors, weights, beta)
-        mixture = estimate(samples, posteriors)
+        before, posteriors = posteriors, _spatial_e_step(logs, posteriors, weights, beta)
+        mixture = m_step(samples, posteriors)
         logs = log_joint(samples, mixture, regulariser)
         if _settled(before, posteriors):
             break
-    return Fit(mixture, posteriors, normalise(logs))
+    return MixtureFit(mixture, posteriors, e_step(logs)[1])
 
 
 def fixed_point(logs: np.ndarray, posteriors: np.ndarray, weights: sparse.csr_array, beta: float) -> np.ndarray:
     """The whole E-step for log joint densities and starting posteriors (K, N)."""
     for _ in range(MAX_ITERATIONS):
-        before, posteriors = posteriors, _swept(logs, posteriors, weights, beta)
+        before, posteriors = posteriors, _spatial_e_step(logs, posteriors, weights, beta)
         if _settled(before, posteriors):
             break
     return posteriors
@@ -60,17 +60,14 @@ def fixed_point(logs: np.ndarray, posteriors: np.ndarray, weights: sparse.csr_ar
 
 def automatic_beta(likelihoods: np.ndarray, sample_count: int) -> float:
     """Dang's heuristic: the last of `BETAS` before the log-likelihood falls clearly below its best so far."""
-    fallen = likelihoods < np.maximum.accumulate(likelihoods) - _LIKELIHOOD_DROP * sample_count
+    fallen = likelihoods < np.maximum.accumulate(likelihoods) - tuned.LIKELIHOOD_DROP * sample_count
     return float(BETAS[fallen.argmax() - 1 if fallen.any() else -1])
 
 
-def _swept(logs: np.ndarray, posteriors: np.ndarray, weights: sparse.csr_array, beta: float) -> np.ndarray:
-    """``gamma_ik ~ pi_k G_k(x_i) exp(2 beta sum_j v_ij gamma_jk)``, once."""
-    swept = np.array([weights @ row for row in posteriors])
-    swept *= np.float32(2 * beta)
-    swept += logs
-    normalise(swept)
-    return swept
+def _spatial_e_step(logs: np.ndarray, posteriors: np.ndarray, weights: sparse.csr_array, beta: float) -> np.ndarray:
+    """gamma_ki ~ pi_k G_k(x_i) exp(2 beta sum_j v_ij gamma_kj), where equation 1's derivative by gamma_ki is zero."""
+    neighbours = np.array([weights @ row for row in posteriors])
+    return e_step(logs + np.float32(2 * beta) * neighbours)[0]
 
 
 def _settled(before: np.ndarray, after: np.ndarray) -> bool:

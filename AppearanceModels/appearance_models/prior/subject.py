@@ -6,28 +6,19 @@ from functools import cached_property
 import numpy as np
 
 from ..imaging.surface import Surface
-from ..inspection.simulated_errors import Rehearsal
-from ..registration.surfaces import Correspondence
+from ..registration.surfaces import ClosestVertices
 from .clustering import Clustering, Sampling
 
 
 @dataclass(frozen=True, eq=False)
 class Subject:
-    """`window` (V, W) holds two-sided profiles in half precision, and `level` the structure's median intensity."""
+    """`window` (V, W) holds two-sided profiles in half precision."""
 
     name: str
     sampling: Sampling
     clustering: Clustering
-    correspondence: Correspondence
+    correspondence: ClosestVertices
     window: np.ndarray
-    level: float
-    rehearsal: Rehearsal
-
-    def __post_init__(self) -> None:
-        count, closest = len(self.sampling.features), self.correspondence.from_reference
-        fitting = len(self.window) == count and self.clustering.trials.means.shape[1] == self.sampling.features.shape[1]
-        if not fitting or closest.dtype.kind != "i" or ((closest < 0) | (closest >= count)).any():
-            raise ValueError("the subject's arrays do not fit together")
 
     @property
     def surface(self) -> Surface:

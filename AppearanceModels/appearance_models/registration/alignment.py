@@ -5,25 +5,25 @@ from concurrent.futures import Executor
 from functools import partial
 
 import numpy as np
-from scipy.spatial import KDTree
 
-from ..imaging.affine import compose, fit_affine, fit_similarity, nearest_rotation, scale_of, transform
+from .. import tuned
+from ..imaging.affine import compose, fit_affine, nearest_rotation, transform
 from ..runtime.executors import map_steps
 from ..runtime.progress import Steps
-from .summaries import Sketch
+from .closest_points import ClosestPoints, starting_poses
+from .summaries import CaseSummary
 
 _POINTS = 900
-_CLEARLY_BETTER = 0.6  # An unusual orientation is believed only if it leaves at most this share of the error.
 
 
-def align_cases(sketches: Sequence[Sketch], executor: Executor | None) -> Steps[list[np.ndarray]]:
+def align_cases(summaries: Sequence[CaseSummary], executor: Executor | None) -> Steps[list[np.ndarray]]:
     """Each case's affine pose (4, 4) from a reference frame that has the cases' mean place, orientation and size."""
-    sizes = np.log([[outline.volume for outline in sketch.outlines] for sketch in sketches])
-    typical = sketches[int(abs(sizes - np.median(sizes, axis=0)).sum(axis=1).argmin())]
-    poses = yield from map_steps(partial(align, typical), sketches, "Aligning the cases", executor)
+    sizes = np.log([[boundary.volume for boundary in summary.boundaries] for summary in summaries])
+    typical = summaries[int(abs(sizes - np.median(sizes, axis=0)).sum(axis=1).argmin())]
+    poses = yield from map_steps(partial(align, typical), summaries, "Aligning the cases", executor)
 
-    centre = _cloud(typical)[0].mean(axis=0)
-    views = [np.linalg.inv(sketch.frame) @ pose for sketch, pose in zip(sketches, poses, strict=True)]
+    centre = _cloud(typical)[:, :3].mean(axis=0)
+    views = [np.linalg.inv(summary.frame) @ pose for summary, pose in zip(summaries, poses, strict=True)]
     turns = [nearest_rotation(view[:3, :3]) for view in views]
     stretch = np.mean([turn.T @ view[:3, :3] for turn, view in zip(turns, views, strict=True)], axis=0)
     linear = nearest_rotation(np.mean(turns, axis=0)) @ stretch
@@ -31,44 +31,23 @@ def align_cases(sketches: Sequence[Sketch], executor: Executor | None) -> Steps[
     return [pose @ np.linalg.inv(mean) for pose in poses]
 
 
-def _cloud(sketch: Sketch) -> tuple[np.ndarray, np.ndarray]:
-    """Boundary points (N, 3), and a fourth coordinate (N, 1) that keeps the structures apart in a neighbour search."""
-    share = max(_POINTS // len(sketch.outlines), 20)
-    clouds = [outline.points[:share] for outline in sketch.outlines]
-    return np.concatenate(clouds), 1e6 * np.repeat(np.arange(len(clouds)), [len(cloud) for cloud in clouds])[:, None]
+def _cloud(summary: CaseSummary) -> np.ndarray:
+    """Boundary points (N, 4), whose fourth coordinate keeps the structures apart in a neighbour search."""
+    share = max(_POINTS // len(summary.boundaries), 20)
+    return np.concatenate([np.insert(each.points[:share], 3, 1e6 * n, 1) for n, each in enumerate(summary.boundaries)])
 
 
-def align(source: Sketch, target: Sketch) -> np.ndarray:
-    """The affine map (4, 4) from one case's outlines to another's, by symmetric iterated closest points.
+def align(source: CaseSummary, target: CaseSummary) -> np.ndarray:
+    """The affine map (4, 4) from one case's boundaries to another's.
 
-    It starts from the scans' own axes or, if that is clearly worse, from the outlines' principal axes.
+    It starts from the scans' own axes or, if that is clearly worse, from the boundaries' principal axes.
     """
-    (moving, moving_tags), (fixed, fixed_tags) = _cloud(source), _cloud(target)
-    moving_tree, fixed_tree = KDTree(np.hstack([moving, moving_tags])), KDTree(np.hstack([fixed, fixed_tags]))
-
-    def improved(pose: np.ndarray, rounds: int, rigid: bool) -> tuple[float, np.ndarray]:
-        for _ in range(rounds):
-            there, ahead = fixed_tree.query(np.hstack([transform(pose, moving), moving_tags]))
-            back, behind = moving_tree.query(np.hstack([transform(np.linalg.inv(pose), fixed), fixed_tags]))
-            pairs = np.vstack([moving, moving[behind]]), np.vstack([fixed[ahead], fixed])
-            pose = fit_similarity(*pairs) if rigid else fit_affine(*pairs)
-        return float(there.mean() + back.mean() * scale_of(pose)), pose
-
-    moving_axes, fixed_axes = (nearest_rotation(_principal_axes(points)) for points in (moving, fixed))
-    turns = [target.frame[:3, :3] @ source.frame[:3, :3].T]
-    turns += [fixed_axes * signs @ moving_axes.T for signs in ([1, 1, 1], [1, -1, -1], [-1, 1, -1], [-1, -1, 1])]
-    scale = np.linalg.norm(fixed.std(axis=0)) / np.linalg.norm(moving.std(axis=0))
-    usual, *others = (
-        improved(compose(scale * turn, fixed.mean(axis=0) - scale * turn @ moving.mean(axis=0)), 8, rigid=True)
-        for turn in turns
-    )
-    best = min(others, key=lambda trial: trial[0])
-    start = improved((best if best[0] < _CLEARLY_BETTER * usual[0] else usual)[1], 8, rigid=True)[1]
-    affine = improved(start, 8, rigid=False)[1]
+    clouds = ClosestPoints(_cloud(source), _cloud(target))
+    starts = starting_poses(clouds.moving[:, :3], clouds.fixed[:, :3], target.frame[:3, :3] @ source.frame[:3, :3].T)
+    poses = [clouds.align(start, 8) for start in starts if np.linalg.det(start) > 0]
+    errors = [clouds.pairs(pose)[2] for pose in poses]
+    errors[0] *= tuned.UNUSUAL_POSE_ERROR
+    similarity = clouds.align(poses[int(np.argmin(errors))], 8)
+    affine = clouds.align(similarity, 8, fit_affine)
     stretches = np.linalg.svd(affine[:3, :3], compute_uv=False)
-    return affine if stretches[0] < 2 * stretches[2] else start  # Flat or tiny outlines do not fix an affine map.
-
-
-def _principal_axes(points: np.ndarray) -> np.ndarray:
-    axes = np.linalg.eigh(np.cov(points.T))[1]
-    return axes * np.sign(np.linalg.det(axes))
+    return affine if stretches[0] < 2 * stretches[2] else similarity  # Flat or tiny shapes do not fix an affine map.

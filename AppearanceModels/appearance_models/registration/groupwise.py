@@ -11,27 +11,34 @@ from functools import partial
 
 import numpy as np
 
-from ..aam.structure import Structure, Template
+from .. import tuned
 from ..cohort.case import Case
 from ..imaging.affine import transform
 from ..imaging.grid import Grid
 from ..imaging.pyramid import Pyramid
-from ..imaging.segmentation import Label
+from ..imaging.segmentation import Label, Segment
 from ..imaging.volume import Volume
 from ..imaging.warp import Warp, inverted
 from ..runtime.executors import map_steps
 from ..runtime.progress import Steps
 from .alignment import align, align_cases
 from .images import register
-from .summaries import Outline, Survey, segments_of, sketch_case
+from .summaries import BoundaryPoints, TrainingSet, segments_of, summarise_case
 
 _VOXELS = 200_000
 _MARGIN = 0.2  # Of the structures' size.
-_INTENSITY_WEIGHT = 0.25  # Of a standard deviation of intensity, against a label's edge.
 _ROUNDS = (((4, 10),), ((4, 6), (2, 8)), ((2, 10), (1, 4)), ((2, 4), (1, 8)))
 
 # The corners of the 24-cell: as far from each other as from the background at 0. Four channels so carry any labels.
 _CODES = np.vstack([np.eye(4), list(itertools.product((0.5, -0.5), repeat=4)), -np.eye(4)]).astype(np.float32)
+
+
+@dataclass(frozen=True, eq=False)
+class Template:
+    """The cases' mean label codes and local contrast (X, Y, Z, C), and the structures' mean extent in millimetres."""
+
+    image: Volume
+    size: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,24 +47,30 @@ class Correspondence:
     warps: tuple[Warp, ...]
 
 
-def find_correspondence(survey: Survey, whole_image: bool, executor: Executor | None) -> Steps[Correspondence]:
-    poses = yield from align_cases(survey.sketches, executor)
-    outlines = [
-        [transform(np.linalg.inv(pose), outline.points) for outline in sketch.outlines]
-        for sketch, pose in zip(survey.sketches, poses, strict=True)
+def find_correspondence(
+    training_set: TrainingSet, whole_image: bool, executor: Executor | None
+) -> Steps[Correspondence]:
+    poses = yield from align_cases(training_set.summaries, executor)
+    boundaries = [
+        [transform(np.linalg.inv(pose), boundary.points) for boundary in summary.boundaries]
+        for summary, pose in zip(training_set.summaries, poses, strict=True)
     ]
-    clouds = [np.concatenate(each) for each in outlines]
+    clouds = [np.concatenate(each) for each in boundaries]
     bounds = np.median([(cloud.min(axis=0), cloud.max(axis=0)) for cloud in clouds], axis=0)
-    voxel = survey.voxel
+    voxel = training_set.voxel
     size = float(np.cbrt(np.maximum(bounds[1] - bounds[0], 6 * voxel).prod()))
     bounds += np.array([[-1], [1]]) * max(_MARGIN * size, 5 * voxel)
     if whole_image:
-        bounds = np.array([np.minimum(bounds[0], -survey.extent / 2), np.maximum(bounds[1], survey.extent / 2)])
+        bounds = np.array(
+            [np.minimum(bounds[0], -training_set.extent / 2), np.maximum(bounds[1], training_set.extent / 2)]
+        )
     grid = Grid.around(bounds, max(np.cbrt((bounds[1] - bounds[0]).prod() / _VOXELS), voxel))
 
-    reading = partial(_channels, survey.labels, grid.padded(4), size)
-    images = yield from map_steps(reading, list(zip(survey.cases, poses, strict=True)), "Preparing the cases", executor)
-    centres = np.array([[points.mean(axis=0) for points in each] for each in outlines])
+    reading = partial(_channels, training_set.labels, grid.padded(4), size)
+    images = yield from map_steps(
+        reading, list(zip(training_set.cases, poses, strict=True)), "Preparing the cases", executor
+    )
+    centres = np.array([[points.mean(axis=0) for points in each] for each in boundaries])
     displacements = [_centre_shifts(centres.mean(axis=0), each, grid, size) for each in centres]
     for number, schedule in enumerate(_ROUNDS, 1):
         pairs = list(zip(images, displacements, strict=True))
@@ -70,14 +83,14 @@ def find_correspondence(survey: Survey, whole_image: bool, executor: Executor | 
     return Correspondence(Template(Volume(mean.astype(np.float16), grid), size), tuple(map(Warp, poses, displacements)))
 
 
-def register_case(template: Template, structures: Sequence[Structure], case: Case) -> Warp:
-    """The warp into a labelled case that was not among the training cases."""
-    labels, grid = tuple(structure.label for structure in structures), template.image.grid
-    sketch, random = sketch_case(labels, case), np.random.default_rng(0)
-    outlines = tuple(Outline(random.permutation(each.hull), each.mean.volume) for each in structures)
-    pose = align(replace(sketch, outlines=outlines, frame=np.eye(4)), sketch)
-    centres = transform(np.linalg.inv(pose), np.array([each.points.mean(axis=0) for each in sketch.outlines]))
-    start = _centre_shifts(np.array([each.points.mean(axis=0) for each in outlines]), centres, grid, template.size)
+def register_case(template: Template, shapes: Sequence[tuple[Segment, np.ndarray]], case: Case) -> Warp:
+    """The warp into a case that was no training case. `shapes` are the mean segments, each with points on it."""
+    labels, grid = tuple(mean.label for mean, _ in shapes), template.image.grid
+    summary, random = summarise_case(labels, case), np.random.default_rng(0)
+    boundaries = tuple(BoundaryPoints(random.permutation(hull), mean.volume) for mean, hull in shapes)
+    pose = align(replace(summary, boundaries=boundaries, frame=np.eye(4)), summary)
+    centres = transform(np.linalg.inv(pose), np.array([each.points.mean(axis=0) for each in summary.boundaries]))
+    start = _centre_shifts(np.array([each.points.mean(axis=0) for each in boundaries]), centres, grid, template.size)
     image = _channels(labels, grid.padded(4), template.size, (case, pose))
     return Warp(pose, _register(_widened(template.image), sum(_ROUNDS[1:], ()), (image, start)))
 
@@ -96,7 +109,7 @@ def _channels(labels: tuple[Label, ...], grid: Grid, size: float, posed: tuple[C
     intensity = Volume(pyramid.around(there.corners).level(spacing).resampled(there).array, grid)
     seen = pyramid.scan.grid.contains(there.points())
     contrast = intensity.array - intensity.smoothed(size / 5).array
-    contrast = _INTENSITY_WEIGHT * np.clip(contrast / (contrast[seen].std() + 1e-12), -2.5, 2.5)
+    contrast = tuned.INTENSITY_WEIGHT * np.clip(contrast / (contrast[seen].std() + 1e-12), -2.5, 2.5)
     return Volume(np.concatenate([codes, contrast[..., None], seen[..., None]], axis=3).astype(np.float16), grid)
 
 

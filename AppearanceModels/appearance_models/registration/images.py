@@ -8,13 +8,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from .. import tuned
 from ..imaging.grid import Grid
 from ..imaging.sampling import filter_axes, gaussian_matrix, linear_matrix, smooth
 from ..imaging.volume import Volume
-
-_WINDOW = 2.0  # Standard deviation of the window, in voxels of the level.
-_DAMPING = 0.15  # Relative to the template's mean squared gradient.
-_DIFFUSION = 0.25  # The share of the displacement's finest detail that each step gives up.
 
 
 def register(image: Volume, template: Volume, displacement: Volume, schedule: Sequence[tuple[int, int]]) -> Volume:
@@ -29,7 +26,7 @@ def register(image: Volume, template: Volume, displacement: Volume, schedule: Se
         fixed, moving = (each.reduced(voxel) if shrink > 1 else each for each in (template, image))
         gradients = np.stack(np.gradient(fixed.array, voxel, axis=(0, 1, 2)), axis=3)
         window = [
-            gaussian_matrix(length, _WINDOW, places)
+            gaussian_matrix(length, tuned.REGISTRATION_WINDOW, places)
             for length, places in zip(fixed.grid.shape, _places(lattice, fixed.grid), strict=True)
         ]
         spread = [
@@ -38,7 +35,9 @@ def register(image: Volume, template: Volume, displacement: Volume, schedule: Se
         ]
         hessians = filter_axes(np.einsum("...ic,...jc->...ij", gradients, gradients), window)
         gains = _inverses(
-            hessians + np.float32(_DAMPING * np.einsum("...ii", hessians).mean() + 1e-12) * np.eye(3, dtype="f")
+            hessians
+            + np.float32(tuned.REGISTRATION_DAMPING * np.einsum("...ii", hessians).mean() + 1e-12)
+            * np.eye(3, dtype="f")
         )
         points = fixed.grid.points()
         for _ in range(steps):
@@ -48,7 +47,7 @@ def register(image: Volume, template: Volume, displacement: Volume, schedule: Se
             shifts = np.einsum("...ij,...j->...i", gains, forces)
             shifts = 0.7 * voxel * np.tanh(shifts / (0.7 * voxel))
             composed = shifts + displacement.sample(nodes + shifts)
-            composed += _DIFFUSION * (smooth(composed, shrink) - composed)
+            composed += tuned.REGISTRATION_DIFFUSION * (smooth(composed, shrink) - composed)
             displacement = Volume(composed, lattice)
     return displacement
 

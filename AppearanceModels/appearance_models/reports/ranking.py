@@ -1,15 +1,13 @@
 """A ranked cohort as a spreadsheet, and as one web page that needs no other file."""
 
-import base64
+from collections.abc import Sequence
 from html import escape
 from pathlib import Path
+from typing import Any
 
-from ..io import tables
 from ..io.atomic import replacing
-from .triage import Finding, Triage
+from ..runtime.batch import Outcome, write_table
 
-_COLUMNS = ("rank", "case", "score", "regions", "suspect_area_mm2", "worst_direction", "worst_distance_mm")
-_POSITION = ("worst_l_mm", "worst_p_mm", "worst_s_mm")
 _VIEWS = ("surface", "axial", "coronal", "sagittal")
 _REGIONS_SHOWN = 5
 STYLE = """
@@ -22,54 +20,71 @@ section { margin-top: 2.2em; break-inside: avoid }
 """
 
 
-def write_csv(triage: Triage, path: Path) -> None:
-    """A row for each case, worst first, then one for each that could not be judged. Positions are in LPS."""
-    rows: list[list[object]] = []
-    for rank, finding in enumerate(triage.findings, 1):
-        worst = [cell for each in finding.regions[:1] for cell in (each.direction, abs(each.distance), *each.position)]
-        area = sum(region.area for region in finding.regions)
-        rows.append([rank, finding.name, finding.score, len(finding.regions), area, *(worst or [None] * 5), None])
-    rows += [[None] * (len(_COLUMNS) + len(_POSITION)) + [message] for message in triage.skipped]
-    tables.write_csv(path, (*_COLUMNS, *_POSITION, "problem"), rows)
+def write_csv(outcomes: Sequence[Outcome], path: Path) -> None:
+    """Positions are in LPS."""
+
+    def cells(summary: dict[str, Any]) -> dict[str, object]:
+        regions = summary["regions"]
+        row = {
+            "score": summary["score"],
+            "regions": len(regions),
+            "suspect_area_mm2": sum(each["area_mm2"] for each in regions),
+        }
+        worst = [
+            cell
+            for each in regions[:1]
+            for cell in (each["direction"], abs(each["distance_mm"]), *each["position_lps_mm"])
+        ]
+        names = ("direction", "distance_mm", "l_mm", "p_mm", "s_mm")
+        return row | {f"worst_{name}": cell for name, cell in zip(names, worst or [None] * 5, strict=True)}
+
+    write_table(path, outcomes, cells)
 
 
-def write_html(triage: Triage, path: Path) -> None:
-    title = f"Inspection of {escape(triage.structure)}"
+def write_html(outcomes: Sequence[Outcome], structure: str, path: Path) -> None:
+    title = f"Inspection of {escape(structure)}"
     ranking = [
-        [str(rank), f'<a href="#case-{rank}">{escape(each.name)}</a>', f"{each.score:.3f}", each.headline]
-        for rank, each in enumerate(triage.findings, 1)
+        [str(rank), f'<a href="#case-{rank}">{escape(each.name)}</a>', *map(escape, headline(each))]
+        for rank, each in enumerate(outcomes, 1)
     ]
     lines = [
         f'<!doctype html><html lang="en"><meta charset="utf-8"><title>{title}</title><style>{STYLE}</style>',
         f"<h1>{title}</h1><p>Worst first. Scores run from 0 to 1, and higher is better. Blue boundary looks right, "
         "yellow is doubtful and red is probably wrong. This is a research tool, not a medical device.</p>",
-        *(f"<p><strong>{escape(message)}</strong></p>" for message in triage.skipped),
         _table(["Rank", "Case", "Score", "Worst region"], ranking),
-        *(_section(rank, finding) for rank, finding in enumerate(triage.findings, 1)),
+        *(_section(rank, each.name, each.summary) for rank, each in enumerate(outcomes, 1) if each.summary),
     ]
     with replacing(path) as scratch:
         scratch.write_text("\n".join([*lines, "</html>"]), encoding="utf-8")
 
 
-def _section(rank: int, finding: Finding) -> str:
-    figures = "".join(
-        f'<figure><img alt="{view}" src="data:image/png;base64,{base64.b64encode(picture.tobytes()).decode()}">'
-        f"<figcaption>{view}</figcaption></figure>"
-        for view, picture in zip(_VIEWS, finding.pictures, strict=True)
-    )
-    rows = [
-        [
-            str(number),
-            each.description,
-            f"{each.area:.4g} mm²",
-            f"{each.suspicion:.0%}",
-            ", ".join(f"{x:.1f}" for x in each.position),
-        ]
-        for number, each in enumerate(finding.regions[:_REGIONS_SHOWN], 1)
+def headline(outcome: Outcome) -> list[str]:
+    """The score and the worst region, or else why there are none."""
+    if not outcome.summary:
+        return [outcome.status, outcome.message]
+    return [
+        f"{outcome.summary['score']:.3f}",
+        next((region_cells(each)[0] for each in outcome.summary["regions"]), "none"),
     ]
-    regions = _table(["Region", "Boundary", "Area", "Suspicion", "Place (L, P, S in mm)"], rows) if rows else ""
-    heading = f"<h2>{rank}. {escape(finding.name)}: {finding.score:.3f}</h2>"
-    return f'<section id="case-{rank}">{heading}{figures}{regions}</section>'
+
+
+def region_cells(region: dict[str, Any]) -> list[str]:
+    """How the boundary is drawn, the area in square millimetres, the suspicion and the place."""
+    drawn, place = f"{abs(region['distance_mm']):.3g} mm {region['direction']}", region["position_lps_mm"]
+    return [drawn, f"{region['area_mm2']:.4g}", f"{region['suspicion']:.0%}", ", ".join(f"{x:.1f}" for x in place)]
+
+
+def _section(rank: int, name: str, summary: dict[str, Any]) -> str:
+    figures = "".join(
+        f'<figure><img alt="{view}" src="data:image/png;base64,{escape(picture)}">'
+        f"<figcaption>{view}</figcaption></figure>"
+        for view, picture in zip(_VIEWS, summary["pictures"], strict=True)
+    )
+    rows = [[str(n), *map(escape, region_cells(each))] for n, each in enumerate(summary["regions"][:_REGIONS_SHOWN], 1)]
+    regions = _table(["Region", "Boundary", "Area, mm²", "Suspicion", "Place (L, P, S in mm)"], rows) if rows else ""
+    return (
+        f'<section id="case-{rank}"><h2>{rank}. {escape(name)}: {summary["score"]:.3f}</h2>{figures}{regions}</section>'
+    )
 
 
 def _table(header: list[str], rows: list[list[str]]) -> str:

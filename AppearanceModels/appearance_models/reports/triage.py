@@ -1,100 +1,121 @@
-"""Ranking a cohort's segmentations, worst first."""
+"""Inspecting or refining many cases, as batch jobs."""
 
+import base64
 from collections.abc import Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
-from functools import partial
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from ..cohort.case import Case
-from ..errors import InputError, NotFoundError, listing
+from ..cohort.finding import FileCase
+from ..cohort.structures import structure_in
+from ..errors import InputError
+from ..imaging.grid import Grid
+from ..imaging.segmentation import Segment, Segmentation
 from ..imaging.volume import Volume
-from ..inspection.classifier import Judge, Verdict
-from ..inspection.regions import Region, suspect_regions
-from ..prior.building import remove_subjects
-from ..prior.model import Prior
-from ..runtime.executors import map_steps
+from ..inspection.classifier import BoundaryClassifier, ErrorMap
+from ..inspection.prior import Prior
+from ..inspection.regions import suspect_regions
+from ..inspection.repair import deformations
+from ..io.file_names import SLICER_SEGMENTATION, WRITABLE, suffix_of
+from ..io.writing import write_segmentation
+from ..prior.building import remove
+from ..runtime.batch import Outcome, run_batch, worst_first
 from ..runtime.progress import Steps
 from .pictures import facing_view, png, slice_picture, surface_picture, suspicion_colors
 
 _MOST_FOLDS = 12
 _PICTURE_SIZE = 256
 
-
-@dataclass(frozen=True, eq=False)
-class Finding:
-    """One case's score and regions. Each picture is the bytes of a PNG file: the surface, then three slices."""
-
-    name: str
-    score: float
-    regions: tuple[Region, ...]
-    pictures: tuple[np.ndarray, ...]
-
-    @property
-    def headline(self) -> str:
-        return self.regions[0].description if self.regions else "none"
+Loaded = tuple[Volume, Segmentation, Segment]
 
 
-@dataclass(frozen=True, eq=False)
-class Triage:
-    """Findings on a structure, worst first, and a message for each case that could not be judged."""
+@dataclass(frozen=True)
+class InspectJob:
+    """Of the segments in `names`, by default the prior's own."""
 
-    structure: str
-    findings: tuple[Finding, ...]
-    skipped: tuple[str, ...]
+    classifier: BoundaryClassifier
+    names: Sequence[str] = ()
+    modality: str = "auto"
+    words = "Inspecting", "inspected"
+
+    def outputs(self, case: Any, folder: Path) -> list[Path]:
+        return []
+
+    def load(self, case: Case) -> Loaded:
+        scan, segmentation = case.load()
+        return scan, segmentation, structure_in(segmentation, self.classifier.protocol.members, self.names)
+
+    def run(self, case: Any, loaded: Loaded, folder: Path) -> dict[str, Any]:
+        return summary_of(loaded[0], self.classifier.checked(loaded[0], loaded[2], self.modality))
+
+
+@dataclass(frozen=True)
+class RefineJob(InspectJob):
+    words = "Refining", "refined"
+
+    def outputs(self, case: FileCase, folder: Path) -> list[Path]:
+        """In the same format as the input where that can be written."""
+        suffix = suffix_of(case.segmentation) if case.segmentation else ""
+        return [folder / f"{case.name}{suffix if suffix in WRITABLE else SLICER_SEGMENTATION}"]
+
+    def run(self, case: FileCase, loaded: Loaded, folder: Path) -> dict[str, Any]:
+        return self.write(loaded, self.outputs(case, folder)[0])
+
+    def write(self, loaded: Loaded, output: Path, region: int | None = None) -> dict[str, Any]:
+        """The file is on the input's own grid, enlarged only if the boundary has moved beyond it."""
+        scan, drawn, segment = loaded
+        maps = list(deformations(self.classifier, scan, segment, region, self.modality))
+        refined = maps[-1].outline.segment
+        indices = drawn.grid.to_index(np.vstack([drawn.grid.corners, refined.mask.grid.corners])).round()
+        write_segmentation(Segmentation((refined,), Grid.around(indices, 1.0).moved(drawn.grid.affine)), output)
+        return {
+            "score_before": maps[0].score,
+            "score": maps[-1].score,
+            "volume_change_mm3": refined.volume - segment.volume,
+        }
 
 
 def triage(
-    prior: Prior, cases: Sequence[Case], executor: Executor | None = None, names: Sequence[str] = ()
-) -> Steps[Triage]:
-    """Inspect the segments in `names`, by default the prior's own, in every case. A bad case stops no other."""
-    results = yield from map_steps(partial(_outcome, prior.judge, names), cases, "Inspecting", executor)
-    return _ranked(prior, results)
-
-
-def leave_one_out(
-    prior: Prior, cases: Sequence[Case], executor: Executor | None = None, names: Sequence[str] = ()
-) -> Steps[Triage]:
-    """As `triage`, but no case is judged by what was learnt from it. A large prior leaves out several at a time."""
-    if len(prior.subjects) < 2:
-        raise InputError("leaving one out needs a prior of at least two subjects. Add one.")
-    known = {subject.name for subject in prior.subjects}
-    own = [case for case in cases if case.name in known]
-    if not own:
+    prior: Prior,
+    cases: Sequence[Case],
+    leave_out: bool = False,
+    names: Sequence[str] = (),
+    modality: str = "auto",
+    folder: Path | None = None,
+    executor: Executor | None = None,
+) -> Steps[list[Outcome]]:
+    """Worst first. With `leave_out`, no case is judged by what was learnt from it; of many, several go at a time."""
+    own = [case.name for case in cases if leave_out and any(case.name == each.name for each in prior.subjects)]
+    if leave_out and (len(prior.subjects) < 2 or not own):
         raise InputError(
-            "no case has the name of one of the prior's subjects. Choose the cohort that it was built from."
+            "leaving one out needs a prior of two subjects or more, and the cohort that it was built from."
         )
-    groups = [own[fold::_MOST_FOLDS] for fold in range(min(len(own), _MOST_FOLDS))]
-    results = []
-    for group in [*groups, [case for case in cases if case.name not in known]]:
-        left_out = [case.name for case in group if case.name in known]
-        others = (yield from remove_subjects(prior, left_out, executor)) if left_out else prior
-        results += yield from map_steps(partial(_outcome, others.judge, names), group, "Inspecting", executor)
-    return _ranked(prior, results)
+    outcomes = []
+    for left_out in [*(own[fold::_MOST_FOLDS] for fold in range(min(len(own), _MOST_FOLDS))), []]:
+        if group := [case for case in cases if (case.name in left_out if left_out else case.name not in own)]:
+            others = yield from (remove(prior, left_out) if left_out else prior).trained(executor)
+            outcomes += yield from run_batch(InspectJob(others.classifier, names, modality), group, folder, executor)
+    return worst_first(outcomes)
 
 
-def finding(name: str, scan: Volume, verdict: Verdict) -> Finding:
-    """The pictures look at the worst region, or else at the most suspect vertex."""
-    surface, regions, colors = verdict.outline.surface, suspect_regions(verdict), suspicion_colors(verdict.suspicion)
-    patch = regions[0].vertices if regions else np.argsort(verdict.suspicion)[-1:]
+def summary_of(scan: Volume, errors: ErrorMap) -> dict[str, Any]:
+    """The pictures, PNG files in base 64, look at the worst region or else at the most suspect vertex."""
+    surface, regions, colors = errors.outline.surface, suspect_regions(errors), suspicion_colors(errors.suspicion)
+    patch = regions[0].vertices if regions else np.argsort(errors.suspicion)[-1:]
     point = regions[0].position if regions else surface.vertices[patch[0]]
     pictures = [surface_picture(surface, colors, facing_view(surface.normals[patch].sum(axis=0)), _PICTURE_SIZE)]
     pictures += [slice_picture(scan, surface, colors, point, axis, _PICTURE_SIZE) for axis in (2, 1, 0)]
-    return Finding(name, verdict.score, regions, tuple(np.frombuffer(png(each), np.uint8) for each in pictures))
-
-
-def _outcome(judge: Judge, names: Sequence[str], case: Case) -> Finding | str:
-    try:
-        scan, segmentation = case.load()
-        return finding(case.name, scan, judge.checked(scan, judge.protocol.structure_in(segmentation, names)))
-    except (InputError, NotFoundError) as error:
-        return f"{case.name}: is not inspected: {error}"
-
-
-def _ranked(prior: Prior, results: Sequence[Finding | str]) -> Triage:
-    findings = sorted((each for each in results if isinstance(each, Finding)), key=lambda each: (each.score, each.name))
-    skipped = [each for each in results if isinstance(each, str)]
-    if not findings:
-        raise InputError(listing("the cohort", skipped))
-    return Triage(prior.label.name, tuple(findings), tuple(skipped))
+    listed = [
+        {"position_lps_mm": each.position.tolist(), "area_mm2": each.area, "direction": each.direction}
+        | {"distance_mm": each.distance, "suspicion": each.suspicion}
+        for each in regions
+    ]
+    return {
+        "score": errors.score,
+        "regions": listed,
+        "pictures": [base64.b64encode(png(each)).decode() for each in pictures],
+    }

@@ -1,38 +1,44 @@
-"""Segmenting many scans into a folder: past bad cases, and resuming without redoing finished ones.
+"""The one way to work through many cases: past bad ones, resuming, and never replacing a person's work.
 
-Beside the results lies a hidden record for each case, with digests of what went in and of the files that came out. A
-case is kept only if all of them still match.
+Beside the results lies a hidden record for each case, with digests of what went in and of the files that came out.
 """
 
 import hashlib
-import io
-import math
+import json
 import tempfile
-from collections.abc import Mapping
+import zipfile
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass, field, replace
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field, replace
 from functools import lru_cache, partial
 from pathlib import Path
+from typing import Any, Protocol
 
-from .. import __version__
 from ..errors import InputError, NotFoundError
-from ..formats.archive import Format
-from ..imaging.volume import Volume
-from ..io.atomic import refuse_overwriting, replacing, writing_to
-from ..io.file_names import SLICER_SEGMENTATION
-from ..io.reading import read_scan
+from ..io.atomic import replacing, writing_to
 from ..io.tables import write_csv
-from ..io.writing import check_writable
-from ..segmentation.export import Measurement, measurements, result_paths, write_result
-from ..segmentation.model import MODEL_FORMAT, AppearanceModel
-from ..segmentation.segmenting import segment
-from ..segmentation.settings import SegmentSettings
-from .progress import Progress, Steps, finish
+from .digests import digest
+from .progress import Progress, Steps
 
-SEGMENTED, NOT_FOUND, FAILED = "segmented", "not found", "failed"
-TABLE = "results.csv"
-REPLACED = "replaced"
-_STAGE = "Segmenting"
+EDITED, NOT_FOUND, FAILED = "edited", "not found", "failed"
+RESULTS, REPLACED = "results.csv", "replaced"
+
+
+class BatchJob(Protocol):
+    """A dataclass of what is the same for every case. A case is anything that has a `name`."""
+
+    @property
+    def words(self) -> tuple[str, str]:
+        """The stage, and the status of a finished case."""
+
+    def outputs(self, case: Any, folder: Path) -> list[Path]:
+        """Every file that the case might have in the folder."""
+
+    def load(self, case: Any) -> Any: ...
+
+    def run(self, case: Any, loaded: Any, folder: Path) -> dict[str, Any]:
+        """Write the case's files, and return a summary that JSON can hold."""
 
 
 @dataclass(frozen=True)
@@ -42,169 +48,108 @@ class Outcome:
     name: str
     status: str
     message: str = ""
-    confidence: float | None = None
-    structures: tuple[Measurement, ...] = ()
-    resumed: bool = False
-    inputs: str = ""
+    summary: dict[str, Any] | None = None
     files: dict[str, str] = field(default_factory=dict)
-
-    @property
-    def doubtful(self) -> list[str]:
-        return [each.name for each in self.structures if each.doubtful]
+    inputs: str = ""
+    resumed: bool = False
 
 
-@dataclass(frozen=True)
-class _Job:
-    """What is the same for every case. `digest` stands for all of it."""
+def run_batch(
+    job: BatchJob, cases: Sequence[Any], folder: Path | None, executor: Executor | None = None
+) -> Steps[list[Outcome]]:
+    """A case is done again unless its inputs and files are unchanged. One with a file that someone else wrote is left.
 
-    model: AppearanceModel = field(compare=False)
-    settings: SegmentSettings
-    suffix: str
-    probabilities: bool
-    digest: str
-
-    def paths(self, folder: Path, name: str) -> list[Path]:
-        return result_paths(self.model, folder / f"{name}{self.suffix}", self.probabilities)
-
-
-@dataclass(frozen=True)
-class _Task:
-    """`earlier` is the outcome of an earlier run whose files are intact."""
-
-    name: str
-    scan: Path
-    earlier: Outcome | None
-
-
-_RECORD = Format("batch record", 1, Outcome)
-
-
-def segment_all(
-    model: AppearanceModel,
-    scans: Mapping[str, Path],
-    folder: Path,
-    settings: SegmentSettings | None = None,
-    suffix: str = SLICER_SEGMENTATION,
-    probabilities: bool = False,
-    executor: Executor | None = None,
-) -> Steps[tuple[Outcome, ...]]:
-    """Write ``NAME + suffix`` for each of `scans`, as `find_scans` gives them, and the table ``results.csv``.
-
-    Workers only compute. This process alone writes, so that stopping it leaves no partial file.
+    Workers only compute. This process alone writes, so that stopping it leaves no partial file. Without a `folder`,
+    nothing is kept.
     """
-    settings, content = settings or SegmentSettings(), io.BytesIO()
-    MODEL_FORMAT.write(model, content)
-    digest = _digest(content.getbuffer(), repr((__version__, settings, suffix, probabilities)).encode())
-    job = _Job(model, settings, suffix, probabilities, digest)
-    check_writable(folder / f"NAME{suffix}")
-    refuse_overwriting([folder, *(path for name in scans for path in job.paths(folder, name))], scans.values())
-    with writing_to(folder):
-        _record_path(folder, "").parent.mkdir(parents=True, exist_ok=True)
-
-    yield Progress(_STAGE, 0, len(scans))
-    tasks = [_Task(name, scan, _intact_record(folder, name)) for name, scan in scans.items()]
-    outcomes = []
-    for outcome, contents in (executor.map if executor else map)(partial(_work, job), tasks):
-        if not outcome.resumed:
-            _store(outcome, contents, job, folder)
+    yield Progress(job.words[0], 0, len(cases))
+    tasks, outcomes = [(case, _earlier(job, case, folder) if folder else None) for case in cases], []
+    results = (executor.map if executor else map)(partial(_work, _Shared(job, digest(job))), tasks)
+    for case, (outcome, contents) in zip(cases, results, strict=True):
+        if folder and not outcome.resumed:
+            outcome = _store(job, case, outcome, contents, folder)
         outcomes.append(outcome)
-        yield Progress(_STAGE, len(outcomes), len(scans))
-    _write_table(folder / TABLE, model, outcomes)
-    return tuple(outcomes)
+        yield Progress(job.words[0], len(outcomes), len(cases))
+    return outcomes
 
 
-def _work(job: _Job, task: _Task) -> tuple[Outcome, dict[str, bytes]]:
-    """The outcome, and the content of each of its files."""
-    try:
-        scan = read_scan(task.scan)
-        inputs = _digest(
-            job.digest.encode(), repr(scan.grid.shape).encode(), scan.grid.affine.tobytes(), scan.array.data
-        )
-        if task.earlier and task.earlier.inputs == inputs:
-            return replace(task.earlier, resumed=True), {}
-        outcome, contents = _segmented(job, task.name, scan)
-    except InputError as error:
-        return Outcome(task.name, FAILED, str(error)), {}
-    return replace(outcome, inputs=inputs, files={name: _digest(data) for name, data in contents.items()}), contents
+def write_table(path: Path, outcomes: Sequence[Outcome], cells: Callable[[Any], Mapping[str, object]]) -> None:
+    """A row for every case, with the `cells` of its summary unless its files are no longer the summary's."""
+    rows = [cells(each.summary) if each.summary and each.status != EDITED else {} for each in outcomes]
+    columns = list(dict.fromkeys(key for row in rows for key in row))
+    lines = [
+        [each.name, each.status, *map(row.get, columns), each.message] for each, row in zip(outcomes, rows, strict=True)
+    ]
+    write_csv(path, ["case", "status", *columns, "message"], lines)
 
 
-def _segmented(job: _Job, name: str, scan: Volume) -> tuple[Outcome, dict[str, bytes]]:
-    try:
-        result = finish(segment(_prepared(job), scan, job.settings))
-    except NotFoundError as error:
-        return Outcome(name, NOT_FOUND, str(error)), {}
-    with tempfile.TemporaryDirectory() as scratch:
-        paths = job.paths(Path(scratch), name)
-        write_result(result, paths)
-        contents = {path.relative_to(scratch).as_posix(): path.read_bytes() for path in paths if path.exists()}
-    return Outcome(name, SEGMENTED, "", result.confidence, measurements(result)), contents
+def worst_first(outcomes: Sequence[Outcome]) -> list[Outcome]:
+    """By their summaries' ``score``, after the cases that have none."""
+    return sorted(outcomes, key=lambda each: (each.summary["score"] if each.summary else -1, each.name))
+
+
+@dataclass(frozen=True)
+class _Shared:
+    job: BatchJob = field(compare=False)
+    digest: str
 
 
 @lru_cache(maxsize=1)
-def _prepared(job: _Job) -> AppearanceModel:
-    """A worker gets a new copy of the model with each case. Its first copy has the search's updates worked out."""
-    return job.model
+def _first_copy(shared: _Shared) -> BatchJob:
+    """A worker gets a new copy of the job with each case. Its first copy has what was worked out on the way."""
+    return shared.job
 
 
-def _store(outcome: Outcome, contents: Mapping[str, bytes], job: _Job, folder: Path) -> None:
-    """No stale file stays where it could be taken for this run's, and none that someone else made is lost."""
-    record = _record(folder, outcome.name)
-    ours = record.files if record else {}
-    for path in result_paths(job.model, job.paths(folder, outcome.name)[0], probabilities=True):
-        name, digest = path.relative_to(folder).as_posix(), _file_digest(path)
-        with writing_to(path):
-            if digest and (digest != ours.get(name) or outcome.status == FAILED):
-                _set_aside(path, folder / REPLACED / digest[:8] / name)
-            elif digest and name not in contents:
-                path.unlink()
-    for name, data in contents.items():
+def _work(shared: _Shared, task: tuple[Any, Outcome | None]) -> tuple[Outcome, dict[str, bytes]]:
+    job, (case, earlier) = _first_copy(shared), task
+    if earlier and earlier.status == EDITED:
+        return earlier, {}
+    try:
+        inputs = digest(shared.digest, loaded := job.load(case))
+        if earlier and earlier.inputs == inputs:
+            return earlier, {}
+        with tempfile.TemporaryDirectory() as scratch:
+            summary, paths = job.run(case, loaded, Path(scratch)), job.outputs(case, Path(scratch))
+            contents = {path.relative_to(scratch).as_posix(): path.read_bytes() for path in paths if path.exists()}
+    except InputError as error:
+        return Outcome(case.name, FAILED, str(error)), {}
+    except NotFoundError as error:
+        return Outcome(case.name, NOT_FOUND, str(error), inputs=inputs), {}
+    files = {name: hashlib.sha256(data).hexdigest() for name, data in contents.items()}
+    return Outcome(case.name, job.words[1], "", summary, files, inputs), contents
+
+
+def _earlier(job: BatchJob, case: Any, folder: Path) -> Outcome | None:
+    """The outcome that the folder already holds: an earlier run's whose files are intact, or a person's."""
+    record, present = _record(folder, case.name), _present(job, case, folder)
+    if edited := [name for name, content in present.items() if content != record.files.get(name)]:
+        message = f"{edited[0]} was edited, or is not this program's, so it is kept. Delete it to have it made again."
+        return Outcome(case.name, EDITED, message, record.summary, present, resumed=True)
+    return replace(record, resumed=True) if present == record.files else None
+
+
+def _store(job: BatchJob, case: Any, outcome: Outcome, contents: Mapping[str, bytes], folder: Path) -> Outcome:
+    """A result of ours that nothing replaces is set aside, so that it is not taken for this run's."""
+    if (meanwhile := _earlier(job, case, folder)) and meanwhile.status == EDITED:
+        return meanwhile
+    for name in _present(job, case, folder).keys() - contents.keys():
+        with replacing(folder / REPLACED / name) as scratch:
+            (folder / name).replace(scratch)
+    for name, data in {**contents, f".records/{case.name}.json": json.dumps(asdict(outcome)).encode()}.items():
         with replacing(folder / name) as scratch:
             scratch.write_bytes(data)
-    _RECORD.save(outcome, _record_path(folder, outcome.name))
+    return outcome
 
 
-def _set_aside(path: Path, place: Path) -> None:
-    place.parent.mkdir(parents=True, exist_ok=True)
-    path.replace(place)
+def _present(job: BatchJob, case: Any, folder: Path) -> dict[str, str]:
+    with writing_to(folder):
+        paths = filter(Path.is_file, job.outputs(case, folder))
+        return {path.relative_to(folder).as_posix(): hashlib.sha256(path.read_bytes()).hexdigest() for path in paths}
 
 
-def _intact_record(folder: Path, name: str) -> Outcome | None:
-    record = _record(folder, name)
-    intact = record and all(_file_digest(folder / file) == digest for file, digest in record.files.items())
-    return record if intact else None
-
-
-def _record(folder: Path, name: str) -> Outcome | None:
-    try:
-        return _RECORD.load(_record_path(folder, name))
-    except InputError:
-        return None
-
-
-def _record_path(folder: Path, name: str) -> Path:
-    return folder / ".records" / f"{name}.record"
-
-
-def _write_table(path: Path, model: AppearanceModel, outcomes: list[Outcome]) -> None:
-    header = ["case", "status", "confidence", "doubtful", *(f"{label.name} (ml)" for label in model.labels), "message"]
-    rows = [
-        [
-            *(each.name, each.status, each.confidence, ", ".join(each.doubtful)),
-            *([structure.volume_ml for structure in each.structures] or [math.nan] * len(model.labels)),
-            each.message,
-        ]
-        for each in outcomes
-    ]
-    write_csv(path, header, rows)
-
-
-def _file_digest(path: Path) -> str | None:
-    with writing_to(path):
-        return _digest(path.read_bytes()) if path.is_file() else None
-
-
-def _digest(*parts: bytes | memoryview) -> str:
-    digest = hashlib.sha256()
-    for part in parts:
-        digest.update(part)
-    return digest.hexdigest()
+def _record(folder: Path, name: str) -> Outcome:
+    with suppress(OSError, ValueError, TypeError):
+        return Outcome(**json.loads((folder / ".records" / f"{name}.json").read_bytes()))
+    with suppress(OSError, zipfile.BadZipFile), zipfile.ZipFile(folder / ".records" / f"{name}.record") as archive:
+        return Outcome(name, FAILED, files=json.loads(archive.read("manifest.json"))["content"]["files"])  # 0.1.0's.
+    return Outcome(name, FAILED)

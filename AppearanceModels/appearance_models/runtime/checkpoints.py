@@ -1,13 +1,12 @@
 """Finished stages of long work, kept on disk so that an interrupted run resumes."""
 
-import hashlib
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from ..errors import InputError
-from ..formats.archive import Format
 from .progress import Steps
 
 T = TypeVar("T")
@@ -15,30 +14,23 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Checkpoints:
-    """Without a folder nothing is kept. `key` stands for the inputs, so that a stale stage is never used."""
+    """`format_of` takes a stage and a digest of its inputs, and gives a file format that opens no other's files."""
 
-    folder: Path | None
-    key: str
+    folder: Path
+    format_of: Callable[[str, str], Any]
 
-    @classmethod
-    def of(cls, folder: Path | None, inputs: str) -> "Checkpoints":
-        return cls(folder, hashlib.sha256(inputs.encode()).hexdigest())
-
-    def run(self, stage: str, kind: type[T], steps: Steps[T]) -> Steps[T]:
+    def run(self, stage: str, inputs: str, steps: Steps[T]) -> Steps[T]:
         """The kept result of a stage, or else that of `steps`, which is then kept."""
-        if self.folder is None:
-            return (yield from steps)
-        path, form = self.folder / f"{stage}.checkpoint", Format(f"checkpoint {self.key}", 1, kind)
+        path, form = self.folder / f"{stage}.checkpoint", self.format_of(stage, inputs)
         with suppress(InputError):
             return form.load(path)
         result = yield from steps
         form.save(result, path)
         return result
 
-
-def clear_checkpoints(folder: Path) -> None:
-    """Remove the kept stages, and the folder unless something else is in it."""
-    for path in folder.glob("*.checkpoint"):
-        path.unlink()
-    with suppress(OSError):
-        folder.rmdir()
+    def clear(self) -> None:
+        """Remove the kept stages, and the folder unless something else is in it."""
+        for path in self.folder.glob("*.checkpoint"):
+            path.unlink()
+        with suppress(OSError):
+            self.folder.rmdir()

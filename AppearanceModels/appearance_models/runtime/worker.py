@@ -1,6 +1,6 @@
 """Long work in a process of its own, which has the package but no scene.
 
-The caller makes a `Job`, starts Python with `ARGUMENTS` in `WORKING_FOLDER`, and writes the job's `greeting` to the
+The caller makes a `WorkerJob`, starts Python with `ARGUMENTS` in `WORKING_FOLDER`, and writes its `greeting` to the
 process's standard input. Progress comes back on standard output, and the outcome in the job's folder. Closing standard
 input cancels. That also happens when the caller dies, and it reaches through launchers such as PythonSlicer, whose
 child would survive a kill.
@@ -41,7 +41,7 @@ class WorkerError(Exception):
     """The process ended without an outcome: it met a bug, ran out of memory or was killed."""
 
 
-class Job(Generic[T]):
+class WorkerJob(Generic[T]):
     """The caller's side of one task: a `functools.partial` of a `Steps` generator function, which can be pickled.
 
     If the function has a parameter named `executor` that the task leaves open, it is given a local one.

@@ -5,16 +5,18 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..cohort.finding import read_cohort
+from ..cohort.lists import Dataset
 from ..errors import InputError
+from ..formats.aam import MODEL_FORMAT
+from ..formats.mpam import PRIOR_FORMAT
 from ..imaging.metrics import dice
 from ..imaging.segmentation import Segmentation
 from ..imaging.volume import Volume
 from ..inspection.inspecting import Inspection, inspect
+from ..inspection.prior import Prior, build_prior
 from ..io.writing import write_segmentation
-from ..prior.building import build_prior
-from ..prior.model import PRIOR_FORMAT, Prior
 from ..runtime.progress import Progress, Steps
-from ..segmentation.model import MODEL_FORMAT, AppearanceModel
+from ..segmentation.model import AppearanceModel
 from ..segmentation.segmenting import Result, segment
 from ..segmentation.settings import TrainingSettings
 from ..segmentation.training import train
@@ -57,7 +59,9 @@ def demonstrate(folder: Path, executor: Executor | None = None) -> Steps[Demonst
     yield Progress("Generating synthetic scans")
     write_cohort([sample_case(index, SPACING) for index in range(_TRAINING_COUNT)], folder / TRAINING)
     write_cohort([sample_case(UNSEEN_INDEX, SPACING)], folder / UNSEEN)
-    cases = [replace(case, labels=LABELS) for case in read_cohort(folder / TRAINING)]  # With their colours.
+    cases = [
+        replace(case, dataset=Dataset(LABELS, "CT")) for case in read_cohort(folder / TRAINING)
+    ]  # With their colours.
     scan, truth = sample_case(UNSEEN_INDEX, SPACING).load()
 
     model = yield from train(cases, (), _BRIEF, executor)

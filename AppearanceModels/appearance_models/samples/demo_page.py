@@ -10,8 +10,8 @@ from ..imaging.grid import Grid
 from ..imaging.surface import Surface
 from ..imaging.surface_meshing import surface_of
 from ..imaging.volume import Volume
+from ..inspection.prior import Prior
 from ..io.atomic import replacing
-from ..prior.model import Prior
 from ..reports.pictures import facing_view, png, slice_picture, surface_picture, suspicion_colors
 from ..reports.ranking import STYLE
 from .demo import SCENE, Demonstration

@@ -7,6 +7,7 @@ import numpy as np
 import slicer
 from vtkmodules.vtkCommonDataModel import vtkDataObject
 
+from .cache import recall, remember
 from .state import nodes_of
 
 Colour = tuple[float, float, float]
@@ -75,11 +76,11 @@ def _colour_table(node: slicer.vtkMRMLModelNode, scale: Scale) -> slicer.vtkMRML
     if table is None:
         table = node.GetScene().AddNewNodeByClass("vtkMRMLColorTableNode", f"{node.GetName()} colours")
         node.SetNodeReferenceID(_TABLE, table.GetID())
-    if getattr(table, "scale", None) != scale:
+    if recall(table, "scale") != scale:
         with slicer.util.NodeModify(table):
             table.SetTypeToUser()
             table.SetNumberOfColors(len(scale.colours))
             for index, colour in enumerate(scale.colours):
                 table.SetColor(index, scale.names[index] if scale.names else str(index), *colour)
-        table.scale = scale
+        remember(table, "scale", scale)
     return table

@@ -12,17 +12,27 @@ from ..errors import InputError
 from ..imaging.cleaning import check_on_scan, clean_label_map, clean_scan
 from ..imaging.grid import Grid
 from ..imaging.segmentation import Label, Segment, Segmentation, distinct_color
-from ..imaging.volume import Volume
+from ..imaging.volume import Scan, Volume
 from ..io.meshes import clean_surface, segmentation_from_surface
+from .cache import cached
 from .frames import flipped, image_array, image_grid, linear_to_world, points_in_world, volume_in_world
 
 LABELMAP, SURFACE = "Binary labelmap", "Closed surface"
+MODALITY = "AppearanceModels.Modality"  # On a scan that this extension has read from a file.
 
 
-def read_scan(node: slicer.vtkMRMLScalarVolumeNode) -> Volume:
+def read_scan(node: slicer.vtkMRMLScalarVolumeNode) -> Scan:
     """The cleaned scan. It may share its voxels with the node."""
-    scan = clean_scan(_voxels(node), node.GetName())
-    return volume_in_world(scan, node)
+    scan, hierarchy = (
+        volume_in_world(clean_scan(_voxels(node), node.GetName()), node),
+        node.GetScene().GetSubjectHierarchyNode(),
+    )
+    item = hierarchy.GetItemByDataNode(node)
+    return Scan(
+        scan.array,
+        scan.grid,
+        (item and hierarchy.GetItemAttribute(item, "DICOM.Modality")) or node.GetAttribute(MODALITY) or "",
+    )
 
 
 def read_segmentation(node: slicer.vtkMRMLDisplayableNode, scan: Grid, model_name: str = "") -> Segmentation:
@@ -58,11 +68,11 @@ def segment_labels(node: slicer.vtkMRMLDisplayableNode) -> dict[str, Label]:
     if node.IsA("vtkMRMLModelNode"):
         return {"1": Label(node.GetName(), 1, distinct_color(1))}
     time = node.GetImageData().GetMTime() if node.GetImageData() else 0
-    if getattr(node, "labels_time", None) != time:
-        node.labels = [segment.label for segment in clean_label_map(_voxels(node), node.GetName()).segments]
-        node.labels_time = time
+    drawn = cached(
+        node, "labels", time, lambda: [each.label for each in clean_label_map(_voxels(node), node.GetName()).segments]
+    )
     named = _table_labels(node)
-    return {str(label.value): named.get(label.value, label) for label in node.labels}
+    return {str(label.value): named.get(label.value, label) for label in drawn}
 
 
 def reference_grid(node: slicer.vtkMRMLDisplayableNode) -> Grid | None:

@@ -11,8 +11,9 @@ from vtkmodules.vtkCommonDataModel import vtkCellArray, vtkPolyData, vtkTable
 from ..imaging.affine import LPS_RAS
 from ..imaging.segmentation import Segment, Segmentation
 from ..imaging.surface import Surface
-from ..imaging.volume import Volume
+from ..imaging.volume import Scan, Volume
 from .frames import flipped, ijk_to_ras, vtk_image, vtk_matrix, vtk_points
+from .inputs import MODALITY
 
 Tags = Mapping[str, Mapping[str, str]]  # By the name of the segment that is to carry them.
 
@@ -21,6 +22,7 @@ def add_scan(
     scene: slicer.vtkMRMLScene, volume: Volume, name: str, node_class: str = "vtkMRMLScalarVolumeNode"
 ) -> slicer.vtkMRMLScalarVolumeNode:
     node = scene.AddNewNodeByClass(node_class, scene.GenerateUniqueName(name))
+    node.SetAttribute(MODALITY, volume.modality if isinstance(volume, Scan) else None)
     write_voxels(node, volume)
     return node
 

@@ -18,7 +18,7 @@ def add_training_scans(
     scans = []
     for case in (sample_case(index, spacing) for index in range(count)):
         scan, segmentation = case.load()
-        scans.append(_add_scan(scene, scan, case.name))
+        scans.append(add_sample_scan(scene, scan, case.name))
         add_segmentation(scans[-1], segmentation.segments).SetDisplayVisibility(False)
     return scans
 
@@ -26,7 +26,7 @@ def add_training_scans(
 def add_unseen_scan(scene: slicer.vtkMRMLScene, spacing: float = SPACING) -> slicer.vtkMRMLScalarVolumeNode:
     """A scan that is not among the training scans, without a segmentation."""
     case = sample_case(UNSEEN, spacing)
-    return _add_scan(scene, case.load()[0], case.name)
+    return add_sample_scan(scene, case.load()[0], case.name)
 
 
 def add_scan_with_leak(
@@ -35,11 +35,11 @@ def add_scan_with_leak(
     """Another unseen scan, with a segmentation whose liver leaks into the body wall."""
     case = sample_case(_WITH_LEAK, spacing)
     scan, segmentation = case.load()
-    node = _add_scan(scene, scan, f"{case.name} with a leak")
+    node = add_sample_scan(scene, scan, f"{case.name} with a leak")
     return node, add_segmentation(node, with_leak(segmentation).segments)
 
 
-def _add_scan(scene: slicer.vtkMRMLScene, scan: Volume, name: str) -> slicer.vtkMRMLScalarVolumeNode:
+def add_sample_scan(scene: slicer.vtkMRMLScene, scan: Volume, name: str) -> slicer.vtkMRMLScalarVolumeNode:
     node = add_scan(scene, scan, name)
     node.GetDisplayNode().AutoWindowLevelOff()
     node.GetDisplayNode().SetWindowLevel(*_ABDOMEN_WINDOW)

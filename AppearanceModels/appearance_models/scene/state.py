@@ -1,17 +1,18 @@
 """What a panel remembers. It lives in a parameter node, so it is saved with the scene and cleared with it."""
 
 import json
-from dataclasses import asdict
+from copy import copy
 from typing import Any, Generic, TypeVar
 
 import slicer
 
-from ..settings import Settings
+from ..formats.scene import PARAMETERS, REFERENCES, STATE_UPGRADES
+from ..formats.schema import Transfer
 
 T = TypeVar("T")
-S = TypeVar("S", bound=Settings)
 
 OUTPUT = "AppearanceModels.Output"
+_VERSION = len(STATE_UPGRADES) + 1
 
 
 def nodes_of(scene: slicer.vtkMRMLScene, node_class: str) -> list[Any]:
@@ -19,12 +20,13 @@ def nodes_of(scene: slicer.vtkMRMLScene, node_class: str) -> list[Any]:
 
 
 class State:
-    """Base of classes whose attributes are `Value`, `SettingsValue`, `Reference` and `References`.
+    """Base of classes whose attributes are `Value`, `Reference` and `References`, stored as ``section.name``.
 
     States with the same `module` share one parameter node. An instance holds no node, so it outlives a closed scene.
     """
 
     module: str
+    section: str
 
     def __init__(self, scene: slicer.vtkMRMLScene) -> None:
         self.scene = scene
@@ -38,6 +40,8 @@ class State:
             node.SetSingletonTag(self.module)
             node.SetAttribute("ModuleName", self.module)
             node = self.scene.AddNode(node)
+        if int(node.GetParameter("version") or 1) < _VERSION and not self.scene.IsImporting():
+            _upgrade(node)
         return node
 
     def output(self, reference: str, node_class: str, name: str) -> Any:
@@ -55,38 +59,46 @@ class State:
                 self.scene.RemoveNode(node)
 
 
-class _Field:
-    def __set_name__(self, owner: type, name: str) -> None:
-        self.key = f"{owner.__name__}.{name}"
+def _upgrade(node: slicer.vtkMRMLScriptedModuleNode) -> None:
+    """A loaded scene's node takes the place of the present one, with whatever version it was saved in."""
+    roles: list[str] = []
+    with slicer.util.NodeModify(node):
+        for new_key in STATE_UPGRADES[int(node.GetParameter("version") or 1) - 1 :]:
+            for key in node.GetParameterNames():
+                node.SetParameter(new_key(key), node.GetParameter(key))
+                node.UnsetParameter(key)
+            node.GetNodeReferenceRoles(roles)
+            for role in (role for role in roles if new_key(role) != role):
+                for index in range(node.GetNumberOfNodeReferences(role)):
+                    node.AddNodeReferenceID(new_key(role), node.GetNthNodeReferenceID(role, index))
+                node.RemoveNodeReferenceIDs(role)
+        node.SetParameter("version", str(_VERSION))
 
 
-class Value(_Field, Generic[T]):
-    """Anything that JSON can hold."""
+class Value(Generic[T]):
+    """A parameter that `formats.scene` declares."""
 
     def __init__(self, default: T) -> None:
         self.default = default
 
+    def __set_name__(self, owner: type[State], name: str) -> None:
+        self.key, self.schema = f"{owner.section}.{name}", PARAMETERS[owner.section][name]
+
     def __get__(self, state: State, owner: type) -> T:
-        return json.loads(state.node.GetParameter(self.key) or json.dumps(self.default))
+        text = state.node.GetParameter(self.key)
+        return self.schema.convert(json.loads(text), self.key, {}, Transfer(False)) if text else copy(self.default)
 
     def __set__(self, state: State, value: T) -> None:
-        state.node.SetParameter(self.key, json.dumps(value))
+        state.node.SetParameter(self.key, json.dumps(self.schema.convert(value, self.key, {}, Transfer(True))))
 
 
-class SettingsValue(_Field, Generic[S]):
-    """An instance of a `Settings` class."""
-
-    def __init__(self, kind: type[S]) -> None:
-        self.kind = kind
-
-    def __get__(self, state: State, owner: type) -> S:
-        return self.kind(**json.loads(state.node.GetParameter(self.key) or "{}"))
-
-    def __set__(self, state: State, settings: S) -> None:
-        state.node.SetParameter(self.key, json.dumps(asdict(settings)))
+class _Role:
+    def __set_name__(self, owner: type[State], name: str) -> None:
+        assert name in REFERENCES[owner.section].split(), "declare it in formats.scene"
+        self.key = f"{owner.section}.{name}"
 
 
-class Reference(_Field):
+class Reference(_Role):
     """A node, or None once it has been deleted."""
 
     def __get__(self, state: State, owner: type) -> Any:
@@ -96,7 +108,7 @@ class Reference(_Field):
         state.node.SetNodeReferenceID(self.key, node.GetID() if node else None)
 
 
-class References(_Field):
+class References(_Role):
     """A list of nodes, from which deleted ones drop out."""
 
     def __get__(self, state: State, owner: type) -> list[Any]:

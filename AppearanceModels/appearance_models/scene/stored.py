@@ -3,15 +3,18 @@
 import base64
 import binascii
 import io
+import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import slicer
 
 from ..errors import InputError
 from ..formats.archive import Format
-from .state import nodes_of
+from .cache import cached, forget, remember
+from .state import Reference, State, nodes_of
+from .subjects import Subjects
 
 T = TypeVar("T")
 
@@ -22,7 +25,7 @@ KIND = "AppearanceModels.Kind"
 class Stored(Generic[T]):
     """Values of one file format, each in a text node that holds the file's bytes in base 64.
 
-    The node's `KIND` attribute is the format's name. The decoded value is kept on the node until its text changes.
+    The node's `KIND` attribute is the format's name.
     """
 
     format: Format[T]
@@ -44,30 +47,56 @@ class Stored(Generic[T]):
             node.SetAttribute(KIND, self.format.name)
             node.SetForceCreateStorageNode(node.CreateStorageNodeAlways)
             node.SetText(base64.b64encode(file.getbuffer()).decode("ascii"))
-        _remember(node, value)
+        self._observed(node)
+        remember(node, "value", value)
 
     def get(self, node: slicer.vtkMRMLTextNode) -> T:
         """The same object at every call, until the node's content changes."""
-        if getattr(node, "decoded", None) is None:
-            try:
-                content = base64.b64decode(node.GetText().encode())
-            except binascii.Error as error:
-                raise InputError(f"{node.GetName()}: its text has been changed. Load its file again.") from error
-            _remember(node, self.format.read(io.BytesIO(content), node.GetName()))
-        return node.decoded
+        return cached(node, "value", None, lambda: self._decoded(self._observed(node)))
 
-    def load(self, scene: slicer.vtkMRMLScene, path: Path) -> slicer.vtkMRMLTextNode:
-        return self.add(scene, self.format.load(path), path.stem)
+    def _observed(self, node: slicer.vtkMRMLTextNode) -> slicer.vtkMRMLTextNode:
+        node.AddObserver(node.TextModifiedEvent, forget)
+        return node
 
-    def save(self, node: slicer.vtkMRMLTextNode, path: Path) -> None:
-        self.format.save(self.get(node), path)
+    def _decoded(self, node: slicer.vtkMRMLTextNode) -> T:
+        try:
+            return self.format.read(io.BytesIO(base64.b64decode(node.GetText().encode())), node.GetName())
+        except binascii.Error as error:
+            raise InputError(f"{node.GetName()}: its text has been changed. Load its file again.") from error
 
 
-def _remember(node: slicer.vtkMRMLTextNode, value: object) -> None:
-    if not hasattr(node, "decoded"):
-        node.AddObserver(node.TextModifiedEvent, _forget)
-    node.decoded = value
+class ModelChoice(State, Generic[T]):
+    """The model that every section of a panel works with. What the user adjusts is kept beside the stored model, which
+    would take too long to write again at each move of a slider.
+    """
 
+    section = "model"
+    chosen = Reference()
+    stored: Stored[T]
+    suffix: str
+    attribute: str  # The node's, which holds the adjustment.
 
-def _forget(node: slicer.vtkMRMLTextNode, event: str) -> None:
-    node.decoded = None
+    def __init__(self, scene: slicer.vtkMRMLScene) -> None:
+        super().__init__(scene)
+        self.subjects = Subjects(scene, self.module)
+
+    @property
+    def model(self) -> T:
+        """As adjusted: the same object until that changes."""
+        stored, text = self.stored.get(self.chosen), self.chosen.GetAttribute(self.attribute)
+        return (
+            cached(self.chosen, "adjusted", text, lambda: self.adjusted(stored, json.loads(text))) if text else stored
+        )
+
+    def adjusted(self, model: T, adjustment: Any) -> T:
+        raise NotImplementedError
+
+    def adjust(self, adjustment: object) -> None:
+        self.chosen.SetAttribute(self.attribute, json.dumps(adjustment))
+
+    def open(self, path: Path) -> slicer.vtkMRMLTextNode:
+        self.chosen = self.stored.add(self.scene, self.stored.format.load(path), path.stem)
+        return self.chosen
+
+    def save(self, path: Path) -> None:
+        self.stored.format.save(self.model, path)

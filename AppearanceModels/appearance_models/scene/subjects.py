@@ -11,11 +11,12 @@ from ..cohort.case import Case, LoadedCase
 from ..cohort.finding import read_cohort
 from ..errors import InputError, listing
 from ..imaging.segmentation import name_key
-from ..io.reading import read_segmentation as read_segmentation_file
 from .inputs import read_scan, read_segmentation, segment_labels
 from .pairing import outline_nodes, scans_of
 from .state import References, State, Value
 from .text import _
+
+NodePairs = Sequence[tuple[slicer.vtkMRMLScalarVolumeNode, slicer.vtkMRMLDisplayableNode]]
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Row:
 class Subjects(State):
     """The choice of subjects and structures for one module."""
 
+    section = "subjects"
     from_folder = Value(False)
     folder = Value("")
     ticked = Value[list[str]]([])
@@ -58,10 +60,7 @@ class Subjects(State):
         """The names that `cases` will have. Raises `InputError` if the folder is no cohort."""
         if self.from_folder:
             return self._cohort()[0]
-        pairs = [(row.scan.GetName(), row.outline.GetName()) for row in self.rows() if row.scan and row.used]
-        scans = [scan for scan, _outline in pairs]
-        names = [scan if scans.count(scan) == 1 else outline for scan, outline in pairs]
-        return [name if names.count(name) == 1 else f"{name} ({index + 1})" for index, name in enumerate(names)]
+        return _names([(row.scan, row.outline) for row in self.rows() if row.used])
 
     def available(self) -> list[str]:
         """The names of the structures, each once. Raises `InputError` if the folder is no cohort."""
@@ -78,23 +77,10 @@ class Subjects(State):
         return tuple(name for name in available if name_key(name) in ticked or len(available) == 1)
 
     def cases(self) -> Sequence[Case]:
-        """What a worker needs. All that is wrong with the nodes is raised at once."""
+        """What a worker needs."""
         if self.from_folder:
             return read_cohort(Path(self.folder))
-        rows = [row for row in self.rows() if row.used]
-        structures = self.structures()
-        cases, problems = [], []
-        for row, name in zip(rows, self.names(), strict=True):
-            try:
-                scan = read_scan(row.scan)
-                segmentation = read_segmentation(row.outline, scan.grid, structures[0] if structures else _("Model"))
-            except InputError as error:
-                problems.append(str(error))
-                continue
-            cases.append(LoadedCase(name, scan, segmentation))
-        if problems:
-            raise InputError(listing(_("The scene"), problems))
-        return cases
+        return cases_of([(row.scan, row.outline) for row in self.rows() if row.used], self.structures())
 
     def _cohort(self) -> tuple[list[str], list[str]]:
         folder = Path(self.folder)
@@ -103,10 +89,32 @@ class Subjects(State):
         )
 
 
+def cases_of(pairs: NodePairs, structures: Sequence[str]) -> list[Case]:
+    """A model node counts as the first of the `structures`. All that is wrong with the nodes is raised at once."""
+    cases, problems = list[Case](), []
+    for (node, outline), name in zip(pairs, _names(pairs), strict=True):
+        try:
+            scan = read_scan(node)
+            cases.append(
+                LoadedCase(name, scan, read_segmentation(outline, scan.grid, next(iter(structures), _("Model"))))
+            )
+        except InputError as error:
+            problems.append(str(error))
+    if problems:
+        raise InputError(listing(_("The scene"), problems))
+    return cases
+
+
+def _names(pairs: NodePairs) -> list[str]:
+    scans = [scan.GetName() for scan, _outline in pairs]
+    names = [scan if scans.count(scan) == 1 else pair[1].GetName() for scan, pair in zip(scans, pairs, strict=True)]
+    return [name if names.count(name) == 1 else f"{name} ({index + 1})" for index, name in enumerate(names)]
+
+
 @lru_cache(maxsize=4)
 def _describe(cohort: Path, change_times: tuple[int, ...]) -> tuple[list[str], list[str]]:
     """The names of the cases and of the structures. They are read again when the folder's entries have changed."""
     cases = read_cohort(cohort)
     first = cases[0]
-    labels = list(first.labels.values()) or [each.label for each in read_segmentation_file(first.segmentation).segments]
+    labels = list(first.dataset.labels.values()) or [each.label for each in first.load()[1].segments]
     return [case.name for case in cases], [label.name for label in labels]

@@ -7,6 +7,8 @@ from functools import partial
 
 import numpy as np
 
+from .. import tuned
+from ..aam.hierarchy import Placement
 from ..aam.structure import Structure
 from ..cohort.case import Case
 from ..imaging.affine import compose, rotation
@@ -15,74 +17,82 @@ from ..imaging.sampling import filter_axes, linear_matrix
 from ..imaging.volume import Volume
 from ..imaging.warp import Warp
 from ..learning.network import Network, train_network
-from ..registration.summaries import Survey, segments_of
+from ..registration.summaries import TrainingSet, segments_of
 from ..runtime.executors import map_steps
 from ..runtime.progress import Steps
-from .classifier import Labeller, undecided
-from .features import Canvas, Layout, Placement, standardised
+from .classifier import VoxelClassifier
+from .features import FeatureLayout, FeatureVolume, VoxelFeatures, standardised
 from .settings import TrainingSettings
 
-_STRUCTURE_VOXELS = 300_000  # Finer scans are labelled on a coarser canvas.
-_DECAY = 0.25  # Strong, or the networks learn each tracer's slips by heart.
+_STRUCTURE_VOXELS = 300_000  # Finer scans are labelled on a coarser grid.
 
 
 @dataclass(frozen=True)
-class Lesson:
+class TrainingConfiguration:
     """How one network is trained at the usual effort."""
 
     hidden: tuple[int, ...]
-    canvases: int  # drawn from all the cases together
-    rows: int  # kept from those canvases
+    volumes: int  # feature volumes, drawn from all the cases together
+    rows: int  # kept from those volumes
     samples: int  # shown to the network
 
 
-LESSONS = (Lesson((64, 32), 120, 2_000_000, 5_000_000), Lesson((128, 64), 160, 3_000_000, 8_000_000))
+CONFIGURATIONS = (
+    TrainingConfiguration((64, 32), 120, 2_000_000, 5_000_000),
+    TrainingConfiguration((128, 64), 160, 3_000_000, 8_000_000),
+)
 
 
-def lay_out(survey: Survey, structures: Sequence[Structure], placements: Sequence[Placement]) -> Layout:
-    """Each structure's reach covers nearly all of its shape's errors on unseen cases."""
-    spacing, volume = survey.spacing, sum(structure.mean.volume for structure in structures)
+def lay_out(
+    training_set: TrainingSet, structures: Sequence[Structure], placements: Sequence[Placement]
+) -> FeatureLayout:
+    """Each structure's band covers nearly all of its shape's errors on unseen cases."""
+    spacing, volume = training_set.spacing, sum(structure.mean.volume for structure in structures)
     while volume / spacing.prod() > _STRUCTURE_VOXELS:
         spacing = np.maximum(spacing, 1.1 * spacing.min())
-    reaches = []
+    band_widths = []
     for index, structure in enumerate(structures):
         errors = [
-            abs(structure.distance.sample(placement.warps[index].backward(sketch.outlines[index].points)))
-            for sketch, placement in zip(survey.sketches, placements, strict=True)
+            abs(structure.distance.sample(placement.warps[index].backward(summary.boundaries[index].points)))
+            for summary, placement in zip(training_set.summaries, placements, strict=True)
         ]
-        reaches.append(min(np.percentile(np.concatenate(errors), 99) + np.cbrt(spacing.prod()), structure.margin))
-    return Layout(tuple(structures), spacing, np.array(reaches))
+        band_widths.append(min(np.percentile(np.concatenate(errors), 99) + np.cbrt(spacing.prod()), structure.margin))
+    return FeatureLayout(tuple(structures), spacing, np.array(band_widths), VoxelFeatures())
 
 
 def learn_network(
-    labeller: Labeller,
+    classifier: VoxelClassifier,
     cases: Sequence[Case],
     placements: Sequence[Placement],
     settings: TrainingSettings,
     executor: Executor | None,
 ) -> Steps[Network]:
-    """The network that follows the labeller's own."""
-    number = len(labeller.networks)
-    lesson, name = LESSONS[number], f"pass {number + 1} of {len(LESSONS)}"
+    """The network that follows the classifier's own."""
+    number = len(classifier.networks)
+    configuration, name = CONFIGURATIONS[number], f"pass {number + 1} of {len(CONFIGURATIONS)}"
     share = min(settings.effort, 2) ** 0.5
-    copies = max(round(lesson.canvases * share / len(cases)), 4 if share >= 1 else 2)
-    drawing = partial(_draw, labeller, copies, int(lesson.rows * share / len(cases) / copies) + 1)
+    copies = max(round(configuration.volumes * share / len(cases)), 4 if share >= 1 else 2)
+    drawing = partial(_draw, classifier, copies, int(configuration.rows * share / len(cases) / copies) + 1)
     seeds = [(settings.seed, number, index) for index in range(len(cases))]
     work = list(zip(cases, placements, seeds, strict=True))
     tables = yield from map_steps(drawing, work, f"Drawing examples, {name}", executor)
     features, targets = (np.concatenate(column) for column in zip(*tables, strict=True))
     del tables
-    samples = int(min(lesson.samples * settings.effort, 12 * max(settings.effort, 1) * len(targets)))
+    samples = int(min(configuration.samples * settings.effort, 12 * max(settings.effort, 1) * len(targets)))
     batch, stage = int(np.clip(samples // 1000, 128, 2048)), f"Learning to label, {name}"
-    return (yield from train_network(features, targets, lesson.hidden, samples, settings.seed, stage, batch, _DECAY))
+    return (
+        yield from train_network(
+            features, targets, configuration.hidden, samples, settings.seed, stage, batch, tuned.CLASSIFIER_DECAY
+        )
+    )
 
 
 def _draw(
-    labeller: Labeller, copies: int, rows: int, work: tuple[Case, Placement, tuple[int, ...]]
+    classifier: VoxelClassifier, copies: int, rows: int, work: tuple[Case, Placement, tuple[int, ...]]
 ) -> tuple[np.ndarray, np.ndarray]:
     """Features and targets of undecided voxels, from varied copies of one case. Every other copy is resampled."""
     case, placement, seed = work
-    random, layout = np.random.default_rng(seed), labeller.layout
+    random, layout = np.random.default_rng(seed), classifier.layout
     whole, segmentation = case.load()
     scan, segments = Pyramid.of(whole).scan, segments_of(segmentation, [each.label for each in layout.structures])
     quotas = np.cbrt([segment.volume for segment in segments])
@@ -92,27 +102,27 @@ def _draw(
         grid = layout.grid(scan.grid, varied)
         if copy % 2:
             grid = layout.covering(grid.affine @ _distortion(layout.spacing, random), varied)
-        canvas = Canvas.of(layout, _relit(standardised(scan, grid, placement.anchors), random), varied)
-        beliefs = labeller.beliefs(canvas)
+        volume = FeatureVolume.of(layout, _relit(standardised(scan, grid, placement.anchors), random), varied)
+        probabilities = classifier.probabilities(volume)
         voxels = []
-        for site, belief, segment, quota in zip(
-            canvas.sites, beliefs, segments, rows * quotas / quotas.sum(), strict=True
+        for region, probability, segment, quota in zip(
+            volume.regions, probabilities, segments, rows * quotas / quotas.sum(), strict=True
         ):
-            chosen = random.permutation(undecided(belief))
-            points = grid.cropped(site.box).to_world(np.column_stack(np.unravel_index(chosen, belief.shape)))
+            chosen = random.permutation(layout.features.undecided(probability))
+            points = grid.cropped(region.box).to_world(np.column_stack(np.unravel_index(chosen, probability.shape)))
             kept = np.flatnonzero(scan.grid.contains(points))[: int(quota) + 1]
             voxels.append(chosen[kept])
             targets.append(np.clip(2 * segment.mask.padded(1).sample(points[kept]) - 0.5, 0, 1))
-        features += canvas.features(len(labeller.networks), beliefs, voxels)
+        features += volume.features(len(classifier.networks), probabilities, voxels)
     return np.ascontiguousarray(np.concatenate(features)), np.concatenate(targets)
 
 
-def _jittered(placement: Placement, layout: Layout, random: np.random.Generator) -> Placement:
+def _jittered(placement: Placement, layout: FeatureLayout, random: np.random.Generator) -> Placement:
     """Each shape a little off, as it might be in another scan."""
     warps = []
-    for warp, reach in zip(placement.warps, layout.reaches, strict=True):
+    for warp, band_width in zip(placement.warps, layout.band_widths, strict=True):
         lattice = warp.displacement.grid
-        noise = random.normal(0, 0.15 * reach, (3, 3, 3, 3))
+        noise = random.normal(0, 0.15 * band_width, (3, 3, 3, 3))
         warps.append(Warp(warp.pose, Volume(warp.displacement.array + _spread(noise, lattice.shape), lattice)))
     return replace(placement, warps=tuple(warps))
 

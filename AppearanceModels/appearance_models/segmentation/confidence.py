@@ -1,51 +1,48 @@
-"""How far a result can be trusted, judged against the rehearsals on the training cases."""
+"""How far a result can be trusted, judged against the out-of-fold fits of the training cases."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-DOUBTFUL = 0.5
+from .. import tuned
 
-_USUAL, _HOPELESS = 2.5, 6.5  # Spreads below the rehearsals' median at which trust starts to fall, and is gone.
-_ABSENT = 0.62  # Of the usual presence. Other body parts reach about half of it.
-_LEAST_SPREAD = 0.035
+DOUBTFUL = 0.5
 
 
 @dataclass(frozen=True)
-class Norm:
+class ScoreStatistics:
     """What a measure of fit, for which higher is better, came to on unseen training cases."""
 
     median: float
     spread: float
 
     @classmethod
-    def of(cls, values: Sequence[float] | np.ndarray) -> "Norm":
+    def of(cls, values: Sequence[float] | np.ndarray) -> "ScoreStatistics":
         median = float(np.median(values))
-        return cls(median, max(1.4826 * float(np.median(abs(np.asarray(values) - median))), _LEAST_SPREAD))
+        return cls(median, max(1.4826 * float(np.median(abs(np.asarray(values) - median))), tuned.LEAST_SPREAD))
 
     def below(self, spreads: float) -> float:
         return self.median - spreads * self.spread
 
     def plausibility(self, value: float) -> float:
         """1 for a usual value, falling to 0 for one far lower."""
-        return float(np.interp((self.median - value) / self.spread, [_USUAL, _HOPELESS], [1, 0]))
+        return float(np.interp((self.median - value) / self.spread, [tuned.USUAL, tuned.HOPELESS], [1, 0]))
 
 
 @dataclass(frozen=True)
-class Norms:
-    """See `rehearsal.Rehearsal` for the measures."""
+class UsualScores:
+    """See `out_of_fold.OutOfFoldFit` for the measures."""
 
-    glance: Norm
-    presence: Norm
-    similarities: tuple[Norm, ...]
-    overlaps: tuple[Norm, ...]
-    modality: str
+    coarse_score: ScoreStatistics
+    detection_score: ScoreStatistics
+    similarities: tuple[ScoreStatistics, ...]
+    overlaps: tuple[ScoreStatistics, ...]
 
     @property
-    def least_presence(self) -> float:
+    def least_detection_score(self) -> float:
         """Below this, the structures are not there."""
-        return _ABSENT * self.presence.median
+        return tuned.ABSENT * self.detection_score.median
 
 
 def expected_dice(probabilities: np.ndarray) -> float:

@@ -8,10 +8,11 @@ from functools import partial
 import numpy as np
 
 from ..cohort.case import Case
+from ..cohort.structures import MIN_VOXELS, choose, matches
 from ..errors import InputError, NotFoundError
 from ..imaging.metrics import Agreement, agreement
 from ..imaging.pyramid import Pyramid
-from ..imaging.segmentation import name_key
+from ..imaging.segmentation import Label, Segment, Segmentation, name_key
 from ..registration.groupwise import register_case
 from ..runtime.executors import map_steps
 from ..runtime.progress import Steps, finish
@@ -35,7 +36,7 @@ class Score:
 
 
 @dataclass(frozen=True)
-class Sighting:
+class PartError:
     """One part in one case: how near the chosen candidate is to where registration puts the part (equation 1)."""
 
     start: str
@@ -46,11 +47,11 @@ class Sighting:
 @dataclass(frozen=True)
 class Evaluation:
     scores: tuple[Score, ...]
-    sightings: tuple[Sighting, ...]
+    part_errors: tuple[PartError, ...]
 
     @classmethod
     def joined(cls, parts: Sequence["Evaluation"]) -> "Evaluation":
-        return cls(sum((each.scores for each in parts), ()), sum((each.sightings for each in parts), ()))
+        return cls(sum((each.scores for each in parts), ()), sum((each.part_errors for each in parts), ()))
 
     def dice_by_structure(self, start: str) -> dict[str, list[float]]:
         """With left and right taken together, as in the paper's table 1."""
@@ -82,7 +83,7 @@ def cross_validate(
     """Evaluate each fold with a model trained on the others, with `model`'s structures and settings."""
     if not 2 <= folds <= len(cases):
         raise InputError(f"{folds} folds cannot be made of {len(cases)} cases. Choose from 2 to {len(cases)}.")
-    evaluations, names = [], [label.name for label in model.labels]
+    evaluations, names = [], model.labels
     for fold in range(folds):
         others = [case for index, case in enumerate(cases) if index % folds != fold]
         trained = yield from train(others, names, model.settings, executor)
@@ -92,15 +93,19 @@ def cross_validate(
 
 def _evaluate_case(model: AppearanceModel, runs: Sequence[SegmentSettings], case: Case) -> Evaluation:
     scan, truth = case.load()
-    references = [truth.find(label.name) for label in model.labels]
-    complete = all(reference and reference.voxel_count for reference in references)
-    places = register_case(model.template, model.structures, case)(model.parts.points) if complete else None
-    scores, sightings = [], []
+    references = [_reference(truth, label, len(model.labels) == 1) for label in model.labels]
+    complete = all(reference and reference.voxel_count >= MIN_VOXELS for reference in references)
+    places = (
+        register_case(model.template, [(each.mean, each.hull) for each in model.structures], case)(model.parts.points)
+        if complete
+        else None
+    )
+    scores, part_errors = [], []
     for run in runs:
         try:
             location = locate(model, Pyramid.of(scan), run.start)
             if places is not None and run.start != "mean":
-                sightings += _sightings(location, places)
+                part_errors += _part_errors(location, places)
             result = finish(segment(model, scan, run, location))
         except NotFoundError:
             result = None
@@ -110,11 +115,19 @@ def _evaluate_case(model: AppearanceModel, runs: Sequence[SegmentSettings], case
                 scores.append(Score(case.name, run.start, label.name, True, result.confidences[index], measured))
             elif reference:
                 scores.append(Score(case.name, run.start, label.name, False, 0.0, Agreement(0.0, np.nan, np.nan)))
-    return Evaluation(tuple(scores), tuple(sightings))
+    return Evaluation(tuple(scores), tuple(part_errors))
 
 
-def _sightings(location: Location, places: np.ndarray) -> list[Sighting]:
+def _part_errors(location: Location, places: np.ndarray) -> list[PartError]:
     match, distances = location.match, location.candidates.distances(places)
     errors = distances[np.arange(len(places)), match.choices]
     ranks = 1 + np.sum(distances < errors[:, None], axis=1)
-    return [Sighting(location.start, int(ranks[part]), float(errors[part])) for part in np.flatnonzero(match.seen)]
+    return [PartError(location.start, int(ranks[part]), float(errors[part])) for part in np.flatnonzero(match.seen)]
+
+
+def _reference(truth: Segmentation, label: Label, is_only: bool) -> Segment | None:
+    offered = [segment.label for segment in truth.segments]
+    found = tuple(truth.segments[index] for index in (choose([label], offered) if is_only else matches(label, offered)))
+    return (
+        Segmentation(found, truth.grid).union() if any(each.voxel_count for each in found) else next(iter(found), None)
+    )

@@ -1,12 +1,20 @@
-"""A segmentation result as files and as figures."""
+"""Results as files and as figures, for one scan or for a batch."""
 
-from dataclasses import dataclass
+from concurrent.futures import Executor
+from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
-from ..io.file_names import file_name, stem_of
+from ..cohort.finding import FileCase, cohort_files, find_scans
+from ..imaging.volume import Volume
+from ..io.atomic import refuse_overwriting
+from ..io.file_names import SLICER_SEGMENTATION, file_name, stem_of
 from ..io.writing import write_segmentation, write_volume
+from ..runtime.batch import RESULTS, Outcome, run_batch, write_table
+from ..runtime.progress import Steps, finish
 from .model import AppearanceModel
-from .segmenting import Result
+from .segmenting import Result, segment
+from .settings import SegmentSettings
 
 
 @dataclass(frozen=True)
@@ -42,3 +50,45 @@ def write_result(result: Result, paths: list[Path]) -> None:
         if probability.array.size:
             write_volume(probability, path)
     write_segmentation(result.segmentation, paths[0])
+
+
+@dataclass(frozen=True)
+class SegmentJob:
+    """Segmenting, as a `BatchJob`."""
+
+    model: AppearanceModel
+    settings: SegmentSettings
+    suffix: str = SLICER_SEGMENTATION
+    probabilities: bool = False
+    words = "Segmenting", "segmented"
+
+    def outputs(self, case: FileCase, folder: Path) -> list[Path]:
+        return result_paths(self.model, folder / f"{case.name}{self.suffix}", probabilities=True)
+
+    def load(self, case: FileCase) -> Volume:
+        return case.scan()
+
+    def run(self, case: FileCase, scan: Volume, folder: Path) -> dict[str, Any]:
+        result = finish(segment(self.model, scan, self.settings))
+        write_result(result, self.outputs(case, folder)[: None if self.probabilities else 1])
+        return summary_of(result)
+
+
+def summary_of(result: Result) -> dict[str, Any]:
+    figures = {"confidence": result.confidence, "score": min(result.confidences), "doubtful": result.doubtful}
+    return figures | {"structures": [asdict(each) for each in measurements(result)]}
+
+
+def segment_all(job: SegmentJob, scans: Path, folder: Path, executor: Executor | None = None) -> Steps[list[Outcome]]:
+    """Write a file for each scan of a folder or cohort, and the table of results."""
+
+    def cells(summary: dict[str, Any]) -> dict[str, object]:
+        volumes = {f"{each['name']} (ml)": each["volume_ml"] for each in summary["structures"]}
+        return {"confidence": summary["confidence"], "doubtful": ", ".join(summary["doubtful"])} | volumes
+
+    cases = find_scans(scans)
+    outputs = [path for case in cases for path in job.outputs(case, folder)]
+    refuse_overwriting([folder, folder / RESULTS, *outputs], [scans, *cohort_files(scans)])
+    outcomes = yield from run_batch(job, cases, folder, executor)
+    write_table(folder / RESULTS, outcomes, cells)
+    return outcomes

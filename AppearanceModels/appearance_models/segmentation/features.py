@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from ..aam.hierarchy import Placement
 from ..aam.structure import Structure
 from ..imaging.affine import compose, nearest_rotation, scale_of, transform
 from ..imaging.grid import Box, Grid
@@ -13,60 +14,75 @@ from ..imaging.sampling import smooth
 from ..imaging.volume import Volume
 from ..imaging.warp import Warp
 
-_STEP = 28  # Byte values per standard deviation of intensity.
-_BLURS = (1.0, 2.5)  # In mean voxels.
-_OWN, _ALL = 3, 4  # The channels after the intensities: belief in the structure at hand, and in any structure.
-# For each pass, rows of a channel, the distance between its samples in mean voxels, and about how many to take. The
-# first pass looks far, to mend the fit. The second looks near, since a wide view lets it memorise the training cases.
-_STENCILS = (
-    ((0, 0, 33), (1, 2, 57), (2, 5, 33), (_OWN, 3, 7), (_ALL, 0, 1), (_ALL, 3, 7)),
-    ((0, 0, 93), (1, 3, 7), (_OWN, 0, 19), (_OWN, 3, 19), (_ALL, 0, 7), (_ALL, 3, 19)),
-)
+_OWN, _ALL = 3, 4  # The channels after the intensities: the probability of the structure at hand, and of any.
 _TURN, _STRETCH = np.cos(np.radians(20)), np.log(1.25)  # How far a scan's own voxels may differ from the model's.
 
 
+@dataclass(frozen=True)
+class VoxelFeatures:
+    """What a model's networks are shown. It is stored with them, so the defaults hold for new models only.
+
+    Each network has a stencil: rows of a channel, the distance between its samples, and about how many to take. Lengths
+    are in mean voxels. The first looks far, to mend the fit. The second looks near, since on held-out cases a wide view
+    let it memorise the training cases.
+    """
+
+    stencils: tuple[tuple[tuple[int, int, int], ...], ...] = (
+        ((0, 0, 33), (1, 2, 57), (2, 5, 33), (_OWN, 3, 7), (_ALL, 0, 1), (_ALL, 3, 7)),
+        ((0, 0, 93), (1, 3, 7), (_OWN, 0, 19), (_OWN, 3, 19), (_ALL, 0, 7), (_ALL, 3, 19)),
+    )
+    blurs: tuple[float, float] = (1.0, 2.5)  # of channels 1 and 2
+    anisotropy: float = 0.6  # how far a stencil is a ball in millimetres (1) rather than in samples (0)
+    intensity_scale: float = 28  # byte values for a standard deviation
+    own_scale: float = 100  # for a probability of 1, and for the structure's identity
+    any_scale: float = 60
+    position_scale: float = 50
+    frequencies: tuple[float, float] = (1.0, 2.5)  # of the position's sines, in half turns
+    midline: float = 0.05  # the share of all structures' width beyond the middle from which one is mirrored
+    settled: float = 0.005  # a probability this close to 0 or 1 is not looked at again
+
+    def undecided(self, probability: np.ndarray) -> np.ndarray:
+        """Flat indices of the voxels that the next network looks at."""
+        return np.flatnonzero(abs(probability - 0.5) < 0.5 - self.settled)
+
+
 @dataclass(frozen=True, eq=False)
-class Placement:
-    """Where the appearance models put things in a scan."""
-
-    pose: np.ndarray  # of the global model
-    warps: tuple[Warp, ...]  # one per structure
-    anchors: np.ndarray  # (N, 3) points whose intensities are standardised
-
-
-@dataclass(frozen=True, eq=False)
-class Site:
-    """One structure's fitted shape, over a box of the canvas."""
+class RegionOfInterest:
+    """One structure's fitted shape, over a box of the feature volume."""
 
     box: Box
     points: np.ndarray  # (x, y, z, 3) in the reference frame
     distances: np.ndarray  # (x, y, z) signed millimetres to the shape
 
     @classmethod
-    def of(cls, structure: Structure, warp: Warp, reach: float, grid: Grid) -> "Site":
-        box = grid.box_around(warp(structure.hull), 1.2 * reach * scale_of(warp.pose))
+    def of(cls, structure: Structure, warp: Warp, band_width: float, grid: Grid) -> "RegionOfInterest":
+        box = grid.box_around(warp(structure.hull), 1.2 * band_width * scale_of(warp.pose))
         points = warp.backward_from(grid.cropped(box))
         return cls(box, points, structure.distance.sample(points))
 
 
 @dataclass(frozen=True, eq=False)
-class Layout:
-    """How a model's canvases are laid out and read."""
+class FeatureLayout:
+    """How a model's feature volumes are laid out and read."""
 
     structures: tuple[Structure, ...]
     spacing: np.ndarray  # (3,) voxel size along the reference axes
-    reaches: np.ndarray  # (S,) how far from each fitted shape its boundary may lie, in millimetres
+    band_widths: np.ndarray  # (S,) how far from each fitted shape its boundary may lie, in millimetres
+    features: VoxelFeatures
+
+    def feature_count(self, number: int) -> int:
+        return len(self.stencils[number]) + 16 + len(self.structures)
 
     @cached_property
     def stencils(self) -> list[np.ndarray]:
         """For each pass, rows (F, 4) of a channel and a voxel offset."""
-        return [np.concatenate([self._ball(*row) for row in rows]) for rows in _STENCILS]
+        return [np.concatenate([self._ball(*row) for row in rows]) for rows in self.features.stencils]
 
     def _ball(self, channel: int, stride: int, count: int) -> np.ndarray:
         """Thick slices get fewer samples across them than within."""
         offsets = np.indices((13,) * 3).reshape(3, -1).T - 6
         steps = np.maximum(np.round(stride * np.cbrt(self.spacing.prod()) / self.spacing), 1).astype(int)
-        lengths = np.linalg.norm(offsets * (steps * self.spacing) ** 0.6, axis=1)
+        lengths = np.linalg.norm(offsets * (steps * self.spacing) ** self.features.anisotropy, axis=1)
         chosen = offsets[lengths <= np.sort(lengths)[count - 1] * 1.001] * steps
         return np.column_stack([np.full(len(chosen), channel), chosen])
 
@@ -74,7 +90,7 @@ class Layout:
     def sides(self) -> np.ndarray:
         """(S, 3) signs that mirror the structures on the left, so that paired structures share what is learnt."""
         across = np.array([structure.hull[:, 0].mean() for structure in self.structures])
-        left = across > (across.min() + across.max()) / 2 + 0.05 * np.ptp(across) + self.spacing[0]
+        left = across > (across.min() + across.max()) / 2 + self.features.midline * np.ptp(across) + self.spacing[0]
         return np.where(left[:, None], [-1, 1, 1], 1)
 
     def grid(self, scan: Grid, placement: Placement) -> Grid:
@@ -89,81 +105,91 @@ class Layout:
         return self.covering(compose(axes * wanted, anchor), placement)
 
     def covering(self, affine: np.ndarray, placement: Placement) -> Grid:
-        """The part of an endless lattice that covers the structures and their reach."""
+        """The part of an endless lattice that covers the structures and their bands."""
         lattice = Grid((1, 1, 1), affine)
         hulls = [lattice.to_index(warp(each.hull)) for each, warp in zip(self.structures, placement.warps, strict=True)]
-        margins = 1.2 * self.reaches[:, None] * scale_of(placement.pose) / lattice.spacing
+        margins = 1.2 * self.band_widths[:, None] * scale_of(placement.pose) / lattice.spacing
         low = np.floor(np.min([hull.min(axis=0) for hull in hulls] - margins, axis=0))
         high = np.ceil(np.max([hull.max(axis=0) for hull in hulls] + margins, axis=0))
         return Grid.around(np.array([low, high]), 1.0).moved(affine)
 
 
 @dataclass(frozen=True, eq=False)
-class Canvas:
+class FeatureVolume:
     """A scan's standardised intensities round the structures, as bytes, with a rim for the stencil."""
 
-    layout: Layout
+    layout: FeatureLayout
     grid: Grid
     channels: np.ndarray  # (5, X, Y, Z) on the grid with its rim
-    sites: tuple[Site, ...]
+    regions: tuple[RegionOfInterest, ...]
 
     @classmethod
-    def of(cls, layout: Layout, image: Volume, placement: Placement) -> "Canvas":
+    def of(cls, layout: FeatureLayout, image: Volume, placement: Placement) -> "FeatureVolume":
         """`image` is as `standardised` gives it."""
         rim, voxel = abs(np.concatenate(layout.stencils)[:, 1:]).max(axis=0), np.cbrt(layout.spacing.prod())
-        levels = [image.array] + [smooth(image.array, blur * voxel / layout.spacing) for blur in _BLURS]
+        levels = [image.array] + [smooth(image.array, blur * voxel / layout.spacing) for blur in layout.features.blurs]
         channels = np.zeros((_ALL + 1, *(image.grid.shape + 2 * rim)), np.int8)
         for channel, level in zip(channels, levels, strict=False):
-            channel[:] = np.pad(_bytes(level * np.float32(_STEP)), np.column_stack([rim, rim]), mode="edge")
-        sites = map(Site.of, layout.structures, placement.warps, layout.reaches, [image.grid] * len(layout.reaches))
-        return cls(layout, image.grid, channels, tuple(sites))
+            channel[:] = np.pad(
+                _bytes(level * np.float32(layout.features.intensity_scale)), np.column_stack([rim, rim]), mode="edge"
+            )
+        regions = map(
+            RegionOfInterest.of,
+            layout.structures,
+            placement.warps,
+            layout.band_widths,
+            [image.grid] * len(layout.band_widths),
+        )
+        return cls(layout, image.grid, channels, tuple(regions))
 
-    def first_beliefs(self) -> list[np.ndarray]:
-        """For each site, a ramp from 1 to 0 across the fitted shape's boundary."""
+    def shape_probabilities(self) -> list[np.ndarray]:
+        """For each region, a ramp from 1 to 0 across the fitted shape's boundary."""
         return [
-            np.clip(0.5 - site.distances / np.float32(2 * reach), 0, 1)
-            for site, reach in zip(self.sites, self.layout.reaches, strict=True)
+            np.clip(0.5 - region.distances / np.float32(2 * band_width), 0, 1)
+            for region, band_width in zip(self.regions, self.layout.band_widths, strict=True)
         ]
 
-    def features(self, number: int, beliefs: Sequence[np.ndarray], voxels: Sequence[np.ndarray]) -> list[np.ndarray]:
-        """Bytes (N, F) in one pass for each site's voxels (N,), given as flat indices into its box."""
+    def features(
+        self, number: int, probabilities: Sequence[np.ndarray], voxels: Sequence[np.ndarray]
+    ) -> list[np.ndarray]:
+        """Bytes (N, F) in one pass for each region's voxels (N,), given as flat indices into its box."""
         rim = (np.array(self.channels.shape[1:]) - self.grid.shape) // 2
         channels, total = self.channels.copy(), np.zeros(self.grid.shape, np.float32)
         inner = channels[
             (slice(None), *(slice(width, width + count) for width, count in zip(rim, self.grid.shape, strict=True)))
         ]
-        for site, belief in zip(self.sites, beliefs, strict=True):
-            total[site.box] += belief
-        inner[_ALL] = _bytes(total * np.float32(60))
+        for region, probability in zip(self.regions, probabilities, strict=True):
+            total[region.box] += probability
+        inner[_ALL] = _bytes(total * np.float32(self.layout.features.any_scale))
         strides, tables = np.array(channels.strides), []
-        for index, (site, belief, chosen) in enumerate(zip(self.sites, beliefs, voxels, strict=True)):
-            inner[_OWN][site.box] = _bytes(belief * np.float32(100))
-            corner = np.array([part.start for part in site.box]) + rim
+        for index, (region, probability, chosen) in enumerate(zip(self.regions, probabilities, voxels, strict=True)):
+            inner[_OWN][region.box] = _bytes(probability * np.float32(self.layout.features.own_scale))
+            corner = np.array([part.start for part in region.box]) + rim
             offsets = self.layout.stencils[number] * [1, *self.layout.sides[index]] @ strides + corner @ strides[1:]
-            places = strides[1:] @ np.array(np.unravel_index(chosen, belief.shape)) if len(chosen) else chosen
-            table = np.zeros((len(offsets) + 16 + len(self.sites), len(chosen)), np.int8)
+            places = strides[1:] @ np.array(np.unravel_index(chosen, probability.shape)) if len(chosen) else chosen
+            table = np.zeros((self.layout.feature_count(number), len(chosen)), np.int8)
             for row, offset in zip(table, offsets, strict=False):
                 channels.ravel()[offset:].take(places, out=row, mode="clip")
             table[len(offsets) : len(offsets) + 16] = self._position(index, chosen)
-            table[len(offsets) + 16 + index] = 100
+            table[len(offsets) + 16 + index] = self.layout.features.own_scale
             tables.append(table.T)
-            inner[_OWN][site.box] = 0
+            inner[_OWN][region.box] = 0
         return tables
 
     def _position(self, index: int, chosen: np.ndarray) -> np.ndarray:
         """Bytes (16, N): the distance to the fitted shape, and the place in it at three frequencies."""
-        site, hull = self.sites[index], self.layout.structures[index].hull
-        reach = float(self.layout.reaches[index])
-        scales = self.layout.sides[index] / (np.ptp(hull, axis=0) / 2 + reach)
+        region, hull = self.regions[index], self.layout.structures[index].hull
+        band_width = float(self.layout.band_widths[index])
+        scales = self.layout.sides[index] / (np.ptp(hull, axis=0) / 2 + band_width)
         rows = np.empty((16, len(chosen)), np.float32)
-        rows[0] = site.distances.ravel()[chosen] / reach
+        rows[0] = region.distances.ravel()[chosen] / band_width
         rows[1:4] = transform(
-            compose(np.diag(scales), -scales * hull.mean(axis=0)), site.points.reshape(-1, 3).take(chosen, 0)
+            compose(np.diag(scales), -scales * hull.mean(axis=0)), region.points.reshape(-1, 3).take(chosen, 0)
         ).T
-        angles = np.concatenate([np.pi * rows[1:4], 2.5 * np.pi * rows[1:4]])
+        angles = np.concatenate([each * np.pi * rows[1:4] for each in self.layout.features.frequencies])
         np.sin(angles, out=rows[4:10])
         np.cos(angles, out=rows[10:])
-        return _bytes(50 * rows)
+        return _bytes(np.float32(self.layout.features.position_scale) * rows)
 
 
 def standardised(scan: Volume, grid: Grid, anchors: np.ndarray) -> Volume:

@@ -5,22 +5,23 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
-from ..aam.hierarchy import GLANCE
+from .. import tuned
+from ..aam.hierarchy import COARSE_RESOLUTIONS
 from ..aam.search import fit
 from ..aam.shape import Instance
 from ..errors import InputError, NotFoundError
 from ..imaging.affine import compose, fit_similarity, rotation, scale_of, transform
+from ..imaging.content import emptiness
 from ..imaging.pyramid import Pyramid
 from ..parts.detectors import Candidates
 from ..parts.model import Match, Pins, best_correlations
 from .model import AppearanceModel
 
 _SCALES = (0.6, 1.6)  # A pose of another size than this, relative to the training cases, is a false match.
-_CONVINCING = 2.5  # A glance this many spreads below the usual one still ends the search.
 _MOST_SAMPLES = 4_000_000  # Searched over all other orientations together, so that a large scan is refused in time.
 _LARGEST_SEARCH = 60_000_000
-_HANDICAP = 0.04  # How much better another orientation must look than the scan's own.
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,17 +41,19 @@ def locate(model: AppearanceModel, scan: Pyramid, start: str = "parts") -> Locat
     best = _search(model, scan, scan.frame, start)
     if start != "parts":
         return best
-    norm = model.norms.glance
-    best_look = _look(model, scan, best)[0]
+    usual = model.usual.coarse_score
+    best_score = _coarse_score(model, scan, best)[0]
     frames = itertools.islice(_other_frames(scan.frame), _MOST_SAMPLES // samples)
-    while best_look < norm.below(_CONVINCING) and (frame := next(frames, None)) is not None:
+    while best_score < usual.below(tuned.USUAL) and (frame := next(frames, None)) is not None:
         other = _search(model, scan, frame, start)
-        look, pose = _look(model, scan, other)
-        if look > max(best_look - 0.1, model.norms.least_presence):  # Promising: look again in the pose found.
+        score, pose = _coarse_score(model, scan, other)
+        if score > max(best_score - 0.1, model.usual.least_detection_score):  # Promising: look again in the pose found.
             again = _search(model, scan, pose, start)
-            look, other = max((look, other), (_look(model, scan, again)[0], again), key=lambda trial: trial[0])
-        if look - _HANDICAP > best_look:
-            best_look, best = look - _HANDICAP, other
+            score, other = max(
+                (score, other), (_coarse_score(model, scan, again)[0], again), key=lambda trial: trial[0]
+            )
+        if score - tuned.OTHER_POSE_HANDICAP > best_score:
+            best_score, best = score - tuned.OTHER_POSE_HANDICAP, other
     return best
 
 
@@ -58,7 +61,7 @@ def relocate(model: AppearanceModel, location: Location, start: str, pins: Pins)
     """The location for another start or with parts pinned, from the candidates already found."""
     candidates = location.candidates
     match = best_correlations(candidates, pins) if start == "correlation" else model.parts.match(candidates, pins)
-    shape = model.deformable.overall.shape
+    shape = model.aam.overall.shape
     instance = shape.mean(location.view) if start == "mean" else _instance(model, match, pins)
     return replace(location, start=start, match=match, instance=instance)
 
@@ -66,8 +69,8 @@ def relocate(model: AppearanceModel, location: Location, start: str, pins: Pins)
 def _samples_to_search(model: AppearanceModel, scan: Pyramid) -> int:
     """The size of one search. A scan that cannot show the parts, or would not fit in memory, is refused at once."""
     grid, spacing = scan.scan.grid, model.parts.parts.detectors.pyramid[0].spacing
-    if scan.scan.array.min() == scan.scan.array.max():
-        raise NotFoundError("The scan is blank. Check that it is the right file.")
+    if state := emptiness(scan.scan.array):
+        raise NotFoundError(f"The scan is {state}. Check that it is the right file.")
     if grid.spacing.min() > 2 * spacing:
         raise NotFoundError(
             f"The scan's voxels of {grid.spacing.min():.2g} mm are too coarse for parts at {spacing:.2g} mm. "
@@ -86,12 +89,12 @@ def _search(model: AppearanceModel, scan: Pyramid, frame: np.ndarray, start: str
     return relocate(model, Location(start, scan.frame, candidates, best_correlations(candidates, {}), None), start, {})
 
 
-def _look(model: AppearanceModel, scan: Pyramid, location: Location) -> tuple[float, np.ndarray]:
+def _coarse_score(model: AppearanceModel, scan: Pyramid, location: Location) -> tuple[float, np.ndarray]:
     """The similarity after a coarse search from a location, and the pose that it ends in."""
     if location.instance is None:
         return -1.0, location.candidates.frame
-    result = fit(model.deformable.overall, scan, location.instance, GLANCE)
-    return result.similarity * result.credit, result.instance.pose
+    result = fit(model.aam.overall, scan, location.instance, COARSE_RESOLUTIONS)
+    return result.similarity * result.penalty, result.instance.pose
 
 
 def _instance(model: AppearanceModel, match: Match, pins: Pins) -> Instance | None:
@@ -109,23 +112,16 @@ def _instance(model: AppearanceModel, match: Match, pins: Pins) -> Instance | No
     misses = [np.linalg.norm(transform(pose, points) - targets, axis=1) for pose in poses]
     pose = poses[int(np.minimum(misses, tolerance).sum(axis=1).argmin())]
     pinned = np.isin(np.flatnonzero(match.seen), list(pins))
-    return model.deformable.overall.shape.fit(points, targets, np.where(pinned, errors / 3, errors), pose, pinned)
+    return model.aam.overall.shape.fit(points, targets, np.where(pinned, errors / 3, errors), pose, pinned)
 
 
 def _other_frames(view: np.ndarray) -> Iterator[np.ndarray]:
     """The patient's axes if the scan is oblique, then a ring of tilts, then every quarter turn."""
     if np.trace(view[:3, :3]) < 1 + 2 * np.cos(np.radians(10)):
         yield compose(np.eye(3), view[:3, 3])
-    golden = (1 + 5**0.5) / 2
-    axes = [
-        np.roll([0, first, second * golden], shift) for first in (1, -1) for second in (1, -1) for shift in range(3)
-    ]
+    corners = Rotation.create_group("I").as_rotvec()  # Its twelve smallest turns are about an icosahedron's corners.
+    axes = corners[np.argsort(np.linalg.norm(corners, axis=1).round(6), kind="stable")[1:13]]
     tilts = [rotation(np.radians(30) * axis / np.linalg.norm(axis)) for axis in axes]
-    quarters = [
-        np.eye(3)[list(order)] * signs
-        for order in itertools.permutations(range(3))
-        for signs in itertools.product((1, -1), repeat=3)
-    ]
-    turns = sorted((turn for turn in quarters if np.linalg.det(turn) > 0), key=lambda turn: -np.trace(turn))[1:]
-    for turn in tilts + turns:
+    quarters = sorted(Rotation.create_group("O").as_matrix().round(), key=lambda turn: -np.trace(turn))[1:]
+    for turn in tilts + quarters:
         yield view @ compose(turn, np.zeros(3))

@@ -1,20 +1,21 @@
-"""Everything that is learnt from a cohort to segment its structures, and the ``.aam`` file that holds it."""
+"""Everything that is learnt from a cohort to segment its structures."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..aam.hierarchy import Deformable
+from ..aam.hierarchy import HierarchicalAAM
 from ..aam.shape import Instance
-from ..aam.structure import Structure, Template
-from ..formats.archive import Format
+from ..aam.structure import Structure
+from ..cohort.modality import Modality
 from ..imaging.segmentation import Label
 from ..imaging.volume import Volume
 from ..parts.model import PartsModel
 from ..parts.ranking import Ranking
 from ..parts.settings import PartSettings
-from .classifier import Labeller
-from .confidence import Norms
+from ..registration.groupwise import Template
+from .classifier import VoxelClassifier
+from .confidence import UsualScores
 from .settings import TrainingSettings
 
 
@@ -31,17 +32,18 @@ class TrainingReport:
 @dataclass(frozen=True, eq=False)
 class AppearanceModel:
     settings: TrainingSettings
+    modality: Modality
     template: Template
     ranking: Ranking
     parts: PartsModel
-    deformable: Deformable
-    labeller: Labeller
-    norms: Norms
+    aam: HierarchicalAAM
+    classifier: VoxelClassifier
+    usual: UsualScores
     report: TrainingReport
 
     @property
     def structures(self) -> tuple[Structure, ...]:
-        return self.labeller.layout.structures
+        return self.classifier.layout.structures
 
     @property
     def labels(self) -> tuple[Label, ...]:
@@ -49,13 +51,13 @@ class AppearanceModel:
 
     def with_parts(self, settings: PartSettings) -> "AppearanceModel":
         """The model with its parts chosen anew from the kept ranking, which takes no time."""
-        parts = PartsModel.select(self.ranking, settings, self.deformable.overall.shape.modes_at)
+        parts = PartsModel.select(self.ranking, settings, self.aam.overall.shape.modes_at)
         kept = replace(self.settings, parts=settings.parts, part_spacing=settings.part_spacing)
         return replace(self, settings=kept, parts=parts)
 
     def synthesise(self, shape: np.ndarray, appearance: np.ndarray) -> tuple[Instance, Volume]:
         """The global model's instance and image for its first shape and appearance modes, in standard deviations."""
-        model = self.deformable.overall
+        model = self.aam.overall
         finest, count = model.resolutions[-1], model.shape.mode_count
         parameters = appearance @ finest.combined[: len(appearance)]
         parameters[: len(shape)] += shape
@@ -63,6 +65,3 @@ class AppearanceModel:
         texture = finest.texture.image(parameters[count:])
         grid = texture.grid.padded(2)
         return instance, Volume(texture.sample(model.shape.warp(instance).backward(grid.points())), grid)
-
-
-MODEL_FORMAT = Format("parts-and-appearance model", 1, AppearanceModel)

@@ -1,7 +1,7 @@
 """Fitting each training case with appearance models that have not seen it.
 
 A model reproduces its own training cases far better than a new scan. So what is learnt about the fits' errors, for the
-labelling and for the confidence, is learnt from these rehearsals.
+labelling and for the confidence, is learnt from these out-of-fold fits.
 """
 
 from collections.abc import Sequence
@@ -11,9 +11,9 @@ from functools import partial
 
 import numpy as np
 
-from ..aam.hierarchy import GLANCE, Deformable
-from ..aam.region import Observation, Region
-from ..aam.search import fit, presence
+from ..aam.hierarchy import COARSE_RESOLUTIONS, HierarchicalAAM, Placement
+from ..aam.region import ModelRegion, Observation
+from ..aam.search import detection_score, fit
 from ..aam.structure import Structure
 from ..cohort.case import Case
 from ..imaging.affine import fit_similarity
@@ -23,53 +23,50 @@ from ..parts.model import PartsModel
 from ..registration.summaries import segments_of
 from ..runtime.executors import map_steps
 from ..runtime.progress import Steps
-from .features import Placement
 
 _FOLDS = 6
 
 
 @dataclass(frozen=True, eq=False)
-class Rehearsal:
+class OutOfFoldFit:
     placement: Placement
-    glance: float  # the similarity after a coarse search
-    presence: float  # see `search.presence`
+    coarse_score: float  # the similarity after a coarse search
+    detection_score: float  # see `search.detection_score`
     similarities: np.ndarray  # (S,) after each structure's search
     overlaps: np.ndarray  # (S,) Dice of each fitted shape with the true segment
     shape_errors: np.ndarray  # (K + 1,) root mean square millimetres that the first 0..K shape modes leave
 
 
-def rehearse(
+def fit_out_of_fold(
     structures: Sequence[Structure],
-    regions: Sequence[Region],
+    regions: Sequence[ModelRegion],
     observations: Sequence[Sequence[Observation]],
     pairs: Sequence[tuple[Case, Warp]],
     parts: PartsModel,
     executor: Executor | None,
-) -> Steps[tuple[Rehearsal, ...]]:
+) -> Steps[tuple[OutOfFoldFit, ...]]:
     folds = [range(len(pairs))[first::_FOLDS] for first in range(min(_FOLDS, len(pairs)))]
     work = [
         ([each for index, each in enumerate(observations) if index not in fold], [pairs[index] for index in fold])
         for fold in folds
     ]
-    results = yield from map_steps(
-        partial(_fold, structures, regions, parts), work, "Rehearsing on unseen cases", executor
-    )
+    results = yield from map_steps(partial(_fold, structures, regions, parts), work, "Fitting unseen cases", executor)
     return tuple(results[index % _FOLDS][index // _FOLDS] for index in range(len(pairs)))
 
 
 def _fold(
     structures: Sequence[Structure],
-    regions: Sequence[Region],
+    regions: Sequence[ModelRegion],
     parts: PartsModel,
     work: tuple[Sequence[Sequence[Observation]], Sequence[tuple[Case, Warp]]],
-) -> list[Rehearsal]:
-    model = Deformable.learn(regions, work[0])
-    return [_rehearsal(structures, model, parts, case, truth) for case, truth in work[1]]
+) -> list[OutOfFoldFit]:
+    model = HierarchicalAAM.learn(regions, work[0])
+    return [_fit_case(structures, model, parts, case, truth) for case, truth in work[1]]
 
 
-def _rehearsal(
-    structures: Sequence[Structure], model: Deformable, parts: PartsModel, case: Case, truth: Warp
-) -> Rehearsal:
+def _fit_case(
+    structures: Sequence[Structure], model: HierarchicalAAM, parts: PartsModel, case: Case, truth: Warp
+) -> OutOfFoldFit:
     """The search starts from the parts as they are really found. Only a gross failure to find them is left out."""
     whole, segmentation = case.load()
     shape, pyramid = model.overall.shape, Pyramid.of(whole)
@@ -83,10 +80,10 @@ def _rehearsal(
     placement = model.placement(overall.instance, [each.instance for each in fits])
     segments = segments_of(segmentation, [structure.label for structure in structures])
     overlaps = list(map(Structure.overlap, structures, placement.warps, segments))
-    return Rehearsal(
+    return OutOfFoldFit(
         placement,
-        fit(model.overall, scan, start, GLANCE).similarity,
-        presence(overall, fits),
+        fit(model.overall, scan, start, COARSE_RESOLUTIONS).similarity,
+        detection_score(overall, fits),
         np.array([each.similarity for each in fits]),
         np.array(overlaps),
         shape.reconstruction_errors(truth),

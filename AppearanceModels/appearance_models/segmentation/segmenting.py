@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..aam.search import Fit, Iteration, judge, presence, search
+from ..aam.search import Fit, Iteration, detection_score, score_fit, search
 from ..aam.shape import Instance
-from ..cohort.modality import CT, NOT_CT, modality_of
+from ..cohort.modality import Modality
 from ..errors import NotFoundError
 from ..imaging.grid import Grid
 from ..imaging.pyramid import Pyramid
@@ -31,16 +31,18 @@ class Fitting:
     iterations: tuple[Iteration, ...]  # of the global search, from its start
     overall: Fit
     structures: tuple[Fit, ...]
-    presence: float  # see `search.presence`; up to half of it is lost where the parts do not bear the fit out
-    modality: str  # the scan's
+    detection_score: (
+        float  # see `search.detection_score`; up to half of it is lost where the parts do not bear the fit out
+    )
+    modality: Modality  # the scan's
 
     def warps(self, model: AppearanceModel, stage: str) -> list[Warp]:
         """For each structure, the map of its mean shape into the scan after a stage."""
-        deformable = model.deformable
+        aam = model.aam
         if stage in ("start", "global"):
             instance = self.iterations[0 if stage == "start" else -1].instance
-            return [deformable.overall.shape.warp(instance)] * len(deformable.local)
-        return [each.shape.warp(fit.instance) for each, fit in zip(deformable.local, self.structures, strict=True)]
+            return [aam.overall.shape.warp(instance)] * len(aam.local)
+        return [each.shape.warp(fit.instance) for each, fit in zip(aam.local, self.structures, strict=True)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +53,10 @@ class Result:
     segmentation: Segmentation
     probabilities: tuple[Volume, ...]  # each on a box of the scan's grid
     confidences: tuple[float, ...]
-    confidence: float
+
+    @property
+    def confidence(self) -> float:
+        return float(np.mean(self.confidences))
 
     @property
     def doubtful(self) -> list[str]:
@@ -68,31 +73,31 @@ def segment(
     yield Progress("Finding the parts", 0, 3)
     location = location or locate(model, pyramid, settings.start)
     yield Progress("Fitting the models", 1, 3)
-    fitting = fit_models(model, pyramid, location)
+    fitting = fit_models(model, pyramid, location, Modality.of(scan, settings.modality))
     require_found(model, fitting)
     yield Progress("Labelling", 2, 3)
     return _label(model, pyramid.scan, fitting, settings.stage, scan.grid)
 
 
-def find(model: AppearanceModel, scan: Volume, start: str = "parts") -> Location:
+def find(model: AppearanceModel, scan: Volume, settings: SegmentSettings | None = None) -> Location:
     """The parts, once the appearance models have confirmed that the structures are there. Raises `NotFoundError`."""
-    pyramid = Pyramid.of(scan)
-    location = locate(model, pyramid, start)
-    require_found(model, fit_models(model, pyramid, location))
+    settings, pyramid = settings or SegmentSettings(), Pyramid.of(scan)
+    location = locate(model, pyramid, settings.start)
+    require_found(model, fit_models(model, pyramid, location, Modality.of(scan, settings.modality)))
     return location
 
 
-def fit_models(model: AppearanceModel, scan: Pyramid, location: Location) -> Fitting:
+def fit_models(model: AppearanceModel, scan: Pyramid, location: Location, modality: Modality) -> Fitting:
     """The global search and each structure's, however badly they match."""
-    deformable, start = model.deformable, start_of(location)
-    near = deformable.surroundings(scan, start)
-    iterations = tuple(search(deformable.overall, near, start))
-    overall = judge(deformable.overall, near, iterations[-1])
-    fits = tuple(deformable.fit_structures(near, overall.instance))
-    places = deformable.overall.shape.warp(overall.instance)(model.parts.points)
+    aam, start = model.aam, start_of(location)
+    near = aam.surroundings(scan, start)
+    iterations = tuple(search(aam.overall, near, start))
+    overall = score_fit(aam.overall, near, iterations[-1])
+    fits = tuple(aam.fit_structures(near, overall.instance))
+    places = aam.overall.shape.warp(overall.instance)(model.parts.points)
     support = model.parts.support(location.candidates, places, scan.scan.grid.contains(places))
-    evidence = presence(overall, fits) * float(np.interp(support, [0, 0.85], [0.5, 1]))
-    return Fitting(location, iterations, overall, fits, evidence, modality_of(scan.scan))
+    evidence = detection_score(overall, fits) * float(np.interp(support, [0, 0.85], [0.5, 1]))
+    return Fitting(location, iterations, overall, fits, evidence, modality)
 
 
 def start_of(location: Location) -> Instance:
@@ -102,39 +107,38 @@ def start_of(location: Location) -> Instance:
 
 
 def require_found(model: AppearanceModel, fitting: Fitting) -> None:
-    """Only a match as good as usual outweighs another modality, which may be just another way of storing CT."""
-    norms = model.norms
-    if {fitting.modality, norms.modality} == {CT, NOT_CT} and fitting.presence < norms.presence.below(2):
-        kinds = ("is", "were not") if fitting.modality == CT else ("is not", "were")
-        raise NotFoundError("The scan {} CT in Hounsfield units, but the training scans {}. {}".format(*kinds, _ADVICE))
-    if fitting.presence < norms.least_presence:
+    usual = model.usual
+    matches_well = fitting.detection_score >= usual.detection_score.below(2)
+    if conflict := fitting.modality.conflict(model.modality, matches_well, same_units=False):
+        raise NotFoundError(f"The {conflict} {_ADVICE}")
+    if fitting.detection_score < usual.least_detection_score:
         raise NotFoundError(
-            f"The best match has a similarity of {fitting.presence:.2f}, where the training scans have about "
-            f"{norms.presence.median:.2f}. {_ADVICE}"
+            f"The best match has a similarity of {fitting.detection_score:.2f}, where the training scans have about "
+            f"{usual.detection_score.median:.2f}. {_ADVICE}"
         )
 
 
 def _label(model: AppearanceModel, view: Volume, fitting: Fitting, stage: str, grid: Grid) -> Result:
     """The result after a stage. `view` is the scan without its padding, and `grid` the scan's whole grid."""
-    norms, warps = model.norms, fitting.warps(model, stage)
+    usual, warps = model.usual, fitting.warps(model, stage)
     if stage == "labels":
-        placement = model.deformable.placement(fitting.overall.instance, [each.instance for each in fitting.structures])
-        beliefs = model.labeller.probabilities(view, placement)
-        probabilities = tuple(on_grid(belief, view.grid) for belief in beliefs)
-        qualities = [expected_dice(belief.array) for belief in beliefs]
+        placement = model.aam.placement(fitting.overall.instance, [each.instance for each in fitting.structures])
+        classified = model.classifier.classify(view, placement)
+        probabilities = tuple(on_grid(each, view.grid) for each in classified)
+        qualities = [expected_dice(each.array) for each in classified]
     else:
         probabilities = tuple(shape_probability(*pair, view.grid) for pair in zip(model.structures, warps, strict=True))
-        qualities = [norm.median for norm in norms.overlaps]
+        qualities = [each.median for each in usual.overlaps]
     segments = share_out(model.labels, probabilities, view.grid)
 
     confidences = []
     for index, (structure, found) in enumerate(zip(model.structures, segments, strict=True)):
-        fitted = model.deformable.local[index].shape.warp(fitting.structures[index].instance)
+        fitted = model.aam.local[index].shape.warp(fitting.structures[index].instance)
         plausibility = min(
-            norms.presence.plausibility(fitting.presence),
-            norms.similarities[index].plausibility(fitting.structures[index].similarity),
-            norms.overlaps[index].plausibility(structure.overlap(fitted, found)),
+            usual.detection_score.plausibility(fitting.detection_score),
+            usual.similarities[index].plausibility(fitting.structures[index].similarity),
+            usual.overlaps[index].plausibility(structure.overlap(fitted, found)),
             float(np.interp(view.grid.contains(fitted(structure.hull)).mean(), [0.2, 0.7], [0, 1])),
         )
         confidences.append(qualities[index] * plausibility)
-    return Result(fitting, Segmentation(segments, grid), probabilities, tuple(confidences), float(np.mean(confidences)))
+    return Result(fitting, Segmentation(segments, grid), probabilities, tuple(confidences))

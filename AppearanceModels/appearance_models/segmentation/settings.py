@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 
 from ..parts.settings import PartSettings
-from ..settings import Settings, setting
+from ..settings import ScanSettings, setting
 
 STARTS = ("parts", "correlation", "mean")
 STAGES = ("start", "global", "structures", "labels")
 
 
 @dataclass(frozen=True)
-class TrainingSettings(PartSettings):
+class TrainingSettings(ScanSettings, PartSettings):
     control_points: int = setting(1000, "Number of control points, each tried as a part.", limits=(50, 5000))
     region: str = setting(
         "structures",
@@ -22,7 +22,7 @@ class TrainingSettings(PartSettings):
 
 
 @dataclass(frozen=True)
-class SegmentSettings(Settings):
+class SegmentSettings(ScanSettings):
     start: str = setting(
         "parts",
         "How the search starts: from parts with geometry, from each part's best correlation, or from the model's mean.",

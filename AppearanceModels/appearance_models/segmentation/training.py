@@ -4,95 +4,123 @@ from collections.abc import Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
-from ..aam.hierarchy import Deformable, observe_case, regions_of
+from ..aam.hierarchy import HierarchicalAAM, observe_case, regions_of
 from ..aam.reference import average_cases
 from ..cohort.case import Case
-from ..cohort.modality import UNCLEAR
-from ..learning.network import Network
+from ..cohort.check import check_cohort
+from ..errors import InputError
+from ..imaging.segmentation import Label
 from ..parts.model import PartsModel
-from ..parts.ranking import Ranking, rank_detectors
-from ..registration.groupwise import Correspondence, find_correspondence
-from ..registration.summaries import Survey, survey_cases
+from ..parts.ranking import rank_detectors
+from ..registration.groupwise import find_correspondence
+from ..registration.summaries import TrainingSet, summarise_cases
 from ..runtime.checkpoints import Checkpoints
+from ..runtime.digests import digest
 from ..runtime.executors import map_steps
 from ..runtime.progress import Steps
-from .classifier import Labeller
-from .classifier_training import LESSONS, lay_out, learn_network
-from .confidence import Norm, Norms
+from .classifier import VoxelClassifier
+from .classifier_training import CONFIGURATIONS, lay_out, learn_network
+from .confidence import ScoreStatistics, UsualScores
 from .model import AppearanceModel, TrainingReport
-from .out_of_fold import Rehearsal, rehearse
+from .out_of_fold import OutOfFoldFit, fit_out_of_fold
 from .settings import TrainingSettings
+
+T = TypeVar("T")
+LEAST_CASES = 3
 
 
 def train(
     cases: Sequence[Case],
-    labels: Sequence[str] = (),
+    labels: Sequence[str | Label] = (),
     settings: TrainingSettings | None = None,
     executor: Executor | None = None,
-    checkpoint_folder: Path | None = None,
+    checkpoints: Checkpoints | None = None,
 ) -> Steps[AppearanceModel]:
-    """Learn the named structures, by default all. With a `checkpoint_folder`, an interrupted run resumes."""
+    """Learn the named structures, by default all. With `checkpoints`, an interrupted run resumes."""
     settings = settings or TrainingSettings()
-    survey = yield from survey_cases(cases, labels, executor)
-    kept = Checkpoints.of(checkpoint_folder, repr((survey.labels, settings, [each.digest for each in survey.sketches])))
+    cohort = yield from check_cohort(cases, labels, settings.modality, executor)
+    if len(cohort.cases) < LEAST_CASES:
+        count = f"Training needs {LEAST_CASES} labelled cases or more, and has {len(cohort.cases)}. Add cases."
+        raise InputError("\n".join([count, *cohort.skipped]))
+    training_set = yield from summarise_cases(replace(cohort, labels=_with_distinct_values(cohort.labels)), executor)
+    inputs = digest(training_set.labels, settings, [each.digest for each in training_set.summaries])
 
-    registering = find_correspondence(survey, settings.region == "image", executor)
-    correspondence = yield from kept.run("correspondence", Correspondence, registering)
-    reference = yield from average_cases(survey, correspondence, executor)
-    pairs = list(zip(survey.cases, correspondence.warps, strict=True))
+    def kept(stage: str, steps: Steps[T]) -> Steps[T]:
+        return checkpoints.run(stage, inputs, steps) if checkpoints else steps
 
-    regions = regions_of(reference.structures, correspondence.template, survey.voxel, settings)
+    correspondence = yield from kept(
+        "correspondence", find_correspondence(training_set, settings.region == "image", executor)
+    )
+    reference = yield from average_cases(training_set, correspondence, executor)
+    pairs = list(zip(training_set.cases, correspondence.warps, strict=True))
+
+    regions = regions_of(
+        reference.structures,
+        correspondence.template,
+        training_set.voxel,
+        settings.control_points,
+        settings.region == "image",
+    )
     observations = yield from map_steps(partial(observe_case, regions), pairs, "Sampling shapes and textures", executor)
-    deformable = Deformable.learn(regions, observations)
+    aam = HierarchicalAAM.learn(regions, observations)
 
     trying = rank_detectors(reference.pyramid, regions[0].points, pairs, settings.seed, executor)
-    ranking = yield from kept.run("ranking", Ranking, trying)
-    parts = PartsModel.select(ranking, settings, deformable.overall.shape.modes_at)
+    ranking = yield from kept("ranking", trying)
+    parts = PartsModel.select(ranking, settings, aam.overall.shape.modes_at)
 
-    rehearsals = yield from rehearse(reference.structures, regions, observations, pairs, parts, executor)
-    placements = [each.placement for each in rehearsals]
-    labeller = Labeller(lay_out(survey, reference.structures, placements), ())
-    for number in range(len(LESSONS)):
-        learning = learn_network(labeller, survey.cases, placements, settings, executor)
-        network = yield from kept.run(f"network-{number}", Network, learning)
-        labeller = replace(labeller, networks=(*labeller.networks, network))
+    fits = yield from fit_out_of_fold(reference.structures, regions, observations, pairs, parts, executor)
+    placements = [each.placement for each in fits]
+    classifier = VoxelClassifier(lay_out(training_set, reference.structures, placements), ())
+    for number in range(len(CONFIGURATIONS)):
+        learning = learn_network(classifier, training_set.cases, placements, settings, executor)
+        network = yield from kept(f"network-{number}", learning)
+        classifier = replace(classifier, networks=(*classifier.networks, network))
 
-    variances = deformable.overall.shape.variances
-    total = np.mean([each.shape_errors[0] ** 2 for each in rehearsals])
-    modes = min(len(each.shape_errors) for each in rehearsals)
+    variances = aam.overall.shape.variances
+    total = np.mean([each.shape_errors[0] ** 2 for each in fits])
+    modes = min(len(each.shape_errors) for each in fits)
     report = TrainingReport(
         len(pairs),
         np.cumsum(variances) / max(total, variances.sum(), 1e-12),
-        np.mean([each.shape_errors[:modes] for each in rehearsals], axis=0),
-        survey.warnings + _suspect_cases(survey, reference.overlaps, rehearsals),
+        np.mean([each.shape_errors[:modes] for each in fits], axis=0),
+        cohort.skipped + _suspect_cases(training_set, reference.overlaps, fits),
     )
     return AppearanceModel(
-        settings, correspondence.template, ranking, parts, deformable, labeller, _norms(survey, rehearsals), report
+        settings, cohort.modality, correspondence.template, ranking, parts, aam, classifier, _usual_scores(fits), report
     )
 
 
-def _norms(survey: Survey, rehearsals: Sequence[Rehearsal]) -> Norms:
-    modalities = {sketch.modality for sketch in survey.sketches}
-    return Norms(
-        Norm.of([each.glance for each in rehearsals]),
-        Norm.of([each.presence for each in rehearsals]),
-        tuple(map(Norm.of, np.transpose([each.similarities for each in rehearsals]))),
-        tuple(map(Norm.of, np.transpose([each.overlaps for each in rehearsals]))),
-        modalities.pop() if len(modalities) == 1 else UNCLEAR,
+def _usual_scores(fits: Sequence[OutOfFoldFit]) -> UsualScores:
+    return UsualScores(
+        ScoreStatistics.of([each.coarse_score for each in fits]),
+        ScoreStatistics.of([each.detection_score for each in fits]),
+        tuple(map(ScoreStatistics.of, np.transpose([each.similarities for each in fits]))),
+        tuple(map(ScoreStatistics.of, np.transpose([each.overlaps for each in fits]))),
     )
 
 
-def _suspect_cases(survey: Survey, overlaps: np.ndarray, rehearsals: Sequence[Rehearsal]) -> tuple[str, ...]:
+def _suspect_cases(training_set: TrainingSet, overlaps: np.ndarray, fits: Sequence[OutOfFoldFit]) -> tuple[str, ...]:
     """Name the cases whose labels could not be brought onto the mean shapes, or whose scan does not match them."""
-    fits = np.array([each.overlaps.mean() for each in rehearsals])
-    overlap_norm, fit_norm = Norm.of(overlaps), Norm.of(fits)
+    fitted = np.array([each.overlaps.mean() for each in fits])
+    usual_overlap, usual_fit = ScoreStatistics.of(overlaps), ScoreStatistics.of(fitted)
     return tuple(
         f"{case.name}: its correspondence looks wrong (Dice {overlap:.2f} with the mean shape and {fit:.2f} with the "
-        f"fitted one, where {overlap_norm.median:.2f} and {fit_norm.median:.2f} are usual). Check its labels."
-        for case, overlap, fit in zip(survey.cases, overlaps, fits, strict=True)
-        if overlap_norm.plausibility(overlap) < 1 or fit_norm.plausibility(fit) < 0.5
+        f"fitted one, where {usual_overlap.median:.2f} and {usual_fit.median:.2f} are usual). Check its labels."
+        for case, overlap, fit in zip(training_set.cases, overlaps, fitted, strict=True)
+        if usual_overlap.plausibility(overlap) < 1 or usual_fit.plausibility(fit) < 0.5
     )
+
+
+def _with_distinct_values(labels: Sequence[Label]) -> tuple[Label, ...]:
+    """Segments on different layers may share a value, which one label map cannot hold."""
+    distinct: list[Label] = []
+    for label in labels:
+        taken = any(label.value == other.value for other in distinct)
+        distinct.append(
+            replace(label, value=max(other.value for other in (*labels, *distinct)) + 1) if taken else label
+        )
+    return tuple(distinct)

@@ -1,20 +1,17 @@
 """Priors in the scene: the chosen one, its J and beta, and building or changing one."""
 
-import json
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
+from typing import Any
 
-import slicer
-
-from ...prior.building import add_subjects, build_prior, recluster, remove_subjects
-from ...prior.model import PRIOR_FORMAT, Prior
+from ...formats.mpam import PRIOR_FORMAT
+from ...inspection.prior import Prior, add_subjects, build_prior
+from ...prior.building import recluster, remove
 from ...prior.settings import PriorSettings
 from ...runtime.progress import Steps
-from ..state import Reference, SettingsValue, State
-from ..stored import Stored
-from ..subjects import Subjects
+from ..state import Value
+from ..stored import ModelChoice, Stored
 from ..text import _
 
 MODULE = "MultimodalAppearance"
@@ -22,39 +19,18 @@ PRIORS = Stored(PRIOR_FORMAT)
 
 PriorTask = Callable[..., Steps[Prior]]
 
-_TUNING = "AppearanceModels.Tuning"
 
+class Priors(ModelChoice[Prior]):
+    """The chosen prior, and the settings for the next one."""
 
-class Priors(State):
-    """The prior that every section of the panel works with, and the settings for the next one."""
+    module, section, stored, suffix, attribute = MODULE, "building", PRIORS, ".mpam", "AppearanceModels.Tuning"
+    settings = Value(PriorSettings())
 
-    module = MODULE
-    chosen = Reference()
-    settings = SettingsValue(PriorSettings)
-
-    def __init__(self, scene: slicer.vtkMRMLScene) -> None:
-        super().__init__(scene)
-        self.subjects = Subjects(scene, MODULE)
-
-    @property
-    def prior(self) -> Prior:
-        """The chosen prior at its present J and beta: the same object until one of them changes."""
-        stored, tuning = PRIORS.get(self.chosen), self.chosen.GetAttribute(_TUNING)
-        if getattr(self.chosen, "tuned_from", None) != (stored, tuning):
-            self.chosen.tuned = stored.tuned(*json.loads(tuning)) if tuning else stored
-            self.chosen.tuned_from = (stored, tuning)
-        return self.chosen.tuned
+    def adjusted(self, model: Prior, adjustment: list[Any]) -> Prior:
+        return model.tuned(*adjustment)
 
     def tune(self, j: float, beta: float | None) -> None:
-        """They are kept beside the stored prior, which would take too long to write again at each move of a slider."""
-        self.chosen.SetAttribute(_TUNING, json.dumps([j, beta]))
-
-    def open(self, path: Path) -> slicer.vtkMRMLTextNode:
-        self.chosen = PRIORS.load(self.scene, path)
-        return self.chosen
-
-    def save(self, path: Path) -> None:
-        PRIOR_FORMAT.save(self.prior, path)
+        self.adjust([j, beta])
 
     def building(self) -> PriorTask:
         return partial(build_prior, self.subjects.cases(), self.subjects.structures(), self.settings)
@@ -66,19 +42,19 @@ class Priors(State):
 
     def newcomers(self) -> list[str]:
         """The names of the chosen subjects that the prior does not have yet."""
-        known = {subject.name for subject in self.prior.subjects}
+        known = {subject.name for subject in self.model.subjects}
         return [name for name in self.subjects.names() if name not in known]
 
     def adding(self) -> PriorTask:
         newcomers = self.newcomers()
-        return partial(add_subjects, self.prior, [case for case in self.subjects.cases() if case.name in newcomers])
+        return partial(add_subjects, self.model, [case for case in self.subjects.cases() if case.name in newcomers])
 
-    def removing(self, name: str) -> PriorTask:
-        return partial(remove_subjects, self.prior, [name])
+    def remove(self, name: str) -> None:
+        PRIORS.put(self.chosen, remove(self.model, [name]))
 
     def wanted_settings(self) -> PriorSettings:
         """`settings` with the chosen prior's J and beta."""
-        return replace(self.settings, j=self.prior.settings.j, beta=self.prior.settings.beta)
+        return replace(self.settings, j=self.model.settings.j, beta=self.model.settings.beta)
 
     def reclustering(self) -> PriorTask:
-        return partial(recluster, self.prior, self.wanted_settings())
+        return partial(recluster, self.model, self.wanted_settings())

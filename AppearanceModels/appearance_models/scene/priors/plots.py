@@ -6,7 +6,7 @@ import numpy as np
 
 from ...imaging.segmentation import distinct_color
 from ...inspection.inspecting import Inspection
-from ...prior.model import Prior
+from ...inspection.prior import Prior
 from ...prior.settings import CRITERIA
 from ..plots import Curve, Plot, band
 from ..text import _

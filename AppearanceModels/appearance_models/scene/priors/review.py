@@ -8,11 +8,14 @@ from typing import Any
 import numpy as np
 import slicer
 
-from ...formats.archive import Format
-from ...imaging.segmentation import Segment, name_key
+from ...cohort.structures import choose
+from ...errors import InputError
+from ...formats.scene import INSPECTION_FORMAT
+from ...imaging.segmentation import Segment
 from ...inspection.inspecting import Inspection
 from ...reports.pictures import suspicion_colors
 from ...runtime.progress import Steps
+from ...settings import ScanSettings
 from ..colouring import Scale, colour_by
 from ..inputs import read_scan, read_segment, segment_labels
 from ..outputs import add_segmentation, add_segments, write_scalars, write_surface
@@ -25,7 +28,7 @@ from .choice import MODULE, Priors
 from .plots import distance_plot, region_plot
 from .tasks import inspecting, leaving_out, refining
 
-INSPECTIONS = Stored(Format("inspection", 1, Inspection))
+INSPECTIONS = Stored(INSPECTION_FORMAT)
 
 LEFT_OUT = "AppearanceModels.LeftOut"  # On a scan: the subject that must play no part in judging it.
 
@@ -38,17 +41,19 @@ class Review(State):
     """`outline` is a segmentation, label map or model, and `segment` one of the keys of `segment_choices`.
 
     `region` is an index into the inspection's regions, or -1. `stale` says that an input has changed since,
-    and `judge` is the prior that was used.
+    and `prior` is the prior that was used.
     """
 
+    section = "review"
     module = MODULE
     outline = Reference()
     segment = Value("")
+    settings = Value(ScanSettings())
     map = Value("suspicion")
     region = Value(-1)
     stale = Value(False)
     noticed = References()
-    judge = Reference()
+    prior = Reference()
     result = Reference()
     model = Reference()
     chart = Reference()
@@ -71,7 +76,7 @@ class Review(State):
     @property
     def inspection(self) -> Inspection | None:
         """The last result, for as long as its prior is chosen and its segment exists."""
-        is_current = self.result and self.judge and self.judge is self.priors.chosen and self.segment_ids
+        is_current = self.result and self.prior and self.prior is self.priors.chosen and self.segment_ids
         return INSPECTIONS.get(self.result) if is_current else None
 
     def segment_choices(self) -> dict[str, str]:
@@ -98,8 +103,8 @@ class Review(State):
         """
         if self.result and not self.inspection:
             self.forget()
-        if self.judge is not self.priors.chosen:
-            self.judge, self.segment = self.priors.chosen, _SEPARATOR.join(self._structure_ids()) or self.segment
+        if self.prior is not self.priors.chosen:
+            self.prior, self.segment = self.priors.chosen, _SEPARATOR.join(self._structure_ids()) or self.segment
         noticed = self.noticed
         if new := [node for node in outline_nodes(self.scene) if node not in noticed]:
             self.noticed = noticed + new
@@ -189,16 +194,21 @@ class Review(State):
             display.SetVisibility(True)
             display.SetOpacity2DFill(min(display.GetOpacity2DFill(), 0.1))
 
-    def _task(self, function: Callable[..., Steps[Any]], *arguments: object) -> Callable[..., Steps[Any]]:
-        node, self.judge = self.scan, self.priors.chosen
-        scan = read_scan(node)
+    def task(self, left_out: str, function: Callable[..., Any], *arguments: object) -> Callable[..., Steps[Any]]:
+        """One of `tasks`, with the chosen prior but without its subject `left_out`."""
+        self.prior = self.priors.chosen
+        return partial(leaving_out, left_out, function, self.priors.model, self.settings.modality, *arguments)
+
+    def _task(self, function: Callable[..., Any], *arguments: object) -> Callable[..., Steps[Any]]:
+        if not self.segment_ids:
+            raise InputError(f"{self.outline.GetName()}: has no segment {self.priors.model.label.name!r}. Choose one.")
+        scan = read_scan(self.scan)
         segment = read_segment(self.outline, self.segment_ids, scan.grid)
-        return partial(leaving_out, node.GetAttribute(LEFT_OUT), function, self.priors.prior, scan, segment, *arguments)
+        return self.task(self.scan.GetAttribute(LEFT_OUT), function, scan, segment, *arguments)
 
     def _structure_ids(self) -> list[str]:
-        """The segments named as in the prior or, in a map without names, numbered so. Failing that, a lone one."""
+        """The name of a model node says nothing of its structure."""
         labels = segment_labels(self.outline) if self.outline else {}
-        own = self.priors.prior.protocol.labels if self.priors.chosen else ()
-        wanted = {name_key(name) for label in own for name in (label.name, f"{label.value}", f"Segment_{label.value}")}
-        found = [each for each, label in labels.items() if name_key(label.name) in wanted]
-        return found or (list(labels) if len(labels) == 1 else [])
+        if not labels or not self.priors.chosen or self.outline.IsA("vtkMRMLModelNode"):
+            return list(labels) if len(labels) == 1 else []
+        return [list(labels)[index] for index in choose(self.priors.model.protocol.members, list(labels.values()))]

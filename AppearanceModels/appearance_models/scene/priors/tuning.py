@@ -7,8 +7,9 @@ import numpy as np
 import slicer
 
 from ...imaging.volume import Volume
-from ...prior.model import Prior
+from ...inspection.prior import Prior
 from ...runtime.progress import Steps
+from ..cache import recall, remember
 from ..colouring import Scale, colour_by
 from ..inputs import read_points
 from ..outputs import add_scan, write_scalars, write_surface, write_table
@@ -28,6 +29,7 @@ _PROBABILITY_COLOURS = ((0.27, 0.2, 0.5), (0.13, 0.6, 0.55), (1.0, 0.9, 0.15))
 class Tuning(State):
     """`subject` is a name, or empty for the reference. `mode` is an identity, or `MOST_PROBABLE`."""
 
+    section = "tuning"
     module = MODULE
     subject = Value("")
     mode = Value(MOST_PROBABLE)
@@ -47,13 +49,13 @@ class Tuning(State):
 
     @property
     def subject_index(self) -> int | None:
-        names = [subject.name for subject in self.priors.prior.subjects]
+        names = [subject.name for subject in self.priors.model.subjects]
         return names.index(self.subject) if self.subject in names else None
 
     @property
     def mode_index(self) -> int | None:
         """None while the chosen mode is merged into another."""
-        identities = [mode.identity for mode in self.priors.prior.modes]
+        identities = [mode.identity for mode in self.priors.model.modes]
         return identities.index(self.mode) if self.mode in identities else None
 
     @property
@@ -70,7 +72,7 @@ class Tuning(State):
 
     def update(self) -> bool:
         """Bring the model, the table and the chart up to date, and say whether the model became another surface."""
-        prior, before = self.priors.prior, getattr(self.model, "surface", None)
+        prior, before = self.priors.model, recall(self.model, "surface")
         if self._drawn != (wanted := (self.model, prior, self.subject_index, self.mode_index, self.unsmoothed)):
             self._draw(prior)
             write_table(self.output("table", "vtkMRMLTableNode", _("Prior modes table")), mode_columns(prior))
@@ -80,7 +82,7 @@ class Tuning(State):
         if self._plotted != (plotted := (chart, wanted, self.plot, points.tolist())):
             write_plot(chart, self._plot(prior, points))
             self._plotted = plotted
-        return before not in (None, self.model.surface)
+        return before not in (None, recall(self.model, "surface"))
 
     def new_point(self) -> slicer.vtkMRMLMarkupsFiducialNode:
         """An empty list, in which the user places the point whose profile is plotted."""
@@ -111,16 +113,16 @@ class Tuning(State):
 
     def _scan_name(self) -> str:
         """The reference is the surface of one of the first subjects, and lies in that one's scan."""
-        prior = self.priors.prior
+        prior = self.priors.model
         centre = prior.surface(self.subject_index).centre
         subjects = prior.subjects if self.subject_index is None else [prior.subjects[self.subject_index]]
         return next((each.name for each in subjects if np.allclose(each.surface.centre, centre, atol=1e-3)), "")
 
     def _draw(self, prior: Prior) -> None:
         surface, index = prior.surface(self.subject_index), self.mode_index
-        if getattr(self.model, "surface", None) is not surface:
+        if recall(self.model, "surface") is not surface:
             write_surface(self.model, surface)
-            self.model.surface = surface
+            remember(self.model, "surface", surface)
         probabilities = prior.probabilities(self.subject_index, not self.unsmoothed)
         if index is None:
             votes = sum(probabilities.take(corner, axis=0) for corner in surface.triangles.T)

@@ -1,84 +1,48 @@
 """Segmenting a folder of scans, and opening its cases for review."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
-from ...cohort.finding import cohort_files, find_scans
-from ...errors import InputError
-from ...formats.archive import Format
-from ...imaging.segmentation import Segmentation
-from ...imaging.volume import Volume
-from ...io.atomic import refuse_overwriting
-from ...runtime.batch import TABLE, Outcome, segment_all
+import slicer
+
+from ...cohort.finding import FileCase, find_scans
+from ...formats.scene import BATCH_FORMAT, Run
+from ...runtime.batch import Outcome
 from ...runtime.progress import Steps
-from ..open_case import OpenCase
-from ..outputs import add_scan
-from ..state import Reference, State, Value
+from ...segmentation.export import SegmentJob, segment_all
+from ..case_list import CaseList
 from ..stored import Stored
-from ..text import _
 from .models import MODULE
 from .results import Results
-from .training_tasks import opening
+from .tasks import opening
 
 
-@dataclass(frozen=True)
-class Run:
-    """The two folders of a finished run, and its outcomes with the least certain first."""
-
-    scans: str
-    output: str
-    outcomes: tuple[Outcome, ...]
-
-
-RUNS = Stored(Format("batch", 1, Run))
-
-
-class Batch(State):
-    """`position` is the index of the open case among the outcomes, or -1."""
-
-    module = MODULE
-    scans = Value("")
-    output_folder = Value("")
-    position = Value(-1)
-    result = Reference()
+class Batch(CaseList):
+    module, stored = MODULE, Stored(BATCH_FORMAT)
 
     def __init__(self, results: Results) -> None:
         super().__init__(results.scene)
-        self.results, self.case = results, OpenCase(results.scene, MODULE)
+        self.results, self.cases_in = results, find_scans
 
-    @property
-    def run(self) -> Run | None:
-        return RUNS.get(self.result) if self.result else None
-
-    def segmenting(self) -> Callable[..., Steps[tuple[Outcome, ...]]]:
+    def running(self) -> tuple[Callable[..., Steps[list[Outcome]]], Run]:
         """With the settings that a single scan would get."""
-        scans, output, results = Path(self.scans), Path(self.output_folder).absolute(), self.results
-        found = find_scans(scans)
-        refuse_overwriting([output, output / TABLE], [scans, *cohort_files(scans)])
-        model, settings = results.models.model, results.settings
-        return partial(segment_all, model, found, output, settings, probabilities=results.with_probabilities)
+        job = SegmentJob(
+            self.results.models.model, self.results.settings, probabilities=self.results.with_probabilities
+        )
+        scans, output = Path(self.folder).absolute(), Path(self.output_folder).absolute()
+        return partial(segment_all, job, scans, output), Run(str(scans), str(output), "", ())
 
-    def keep(self, scans: str, output: str, outcomes: tuple[Outcome, ...]) -> None:
-        ranked = sorted(outcomes, key=lambda each: min((part.confidence for part in each.structures), default=-1))
-        RUNS.put(self.output("result", "vtkMRMLTextNode", _("Segmented folder")), Run(scans, output, tuple(ranked)))
-        self.position = -1
+    def _opening(self, case: FileCase, outcome: Outcome) -> Callable[..., Steps[tuple[Any, ...]]]:
+        files = (Path(self.stored.get(self.result).output, name) for name in outcome.files)
+        return partial(opening, replace(case, segmentation=next(files, None)))
 
-    def opening(self, position: int) -> Callable[..., Steps[tuple[Volume, Segmentation | None]]]:
-        run = RUNS.get(self.result)
-        outcome = run.outcomes[position]
-        scan = find_scans(Path(run.scans)).get(outcome.name)
-        if scan is None:
-            raise InputError(f"{run.scans}: no longer has the scan {outcome.name!r}. Segment the folder again.")
-        return partial(opening, scan, next((Path(run.output, name) for name in outcome.files), None))
-
-    def keep_case(self, position: int, scan: Volume, segmentation: Segmentation | None) -> None:
-        """Make a case the chosen scan, with its result. The last one leaves the scene, unless it was worked on."""
-        outcome, results = RUNS.get(self.result).outcomes[position], self.results
-        self.case.leave()
-        self.position, results.scan = position, add_scan(self.scene, scan, outcome.name)
+    def _show(self, outcome: Outcome, *rest: Any) -> slicer.vtkMRMLSegmentationNode | None:
+        self.results.scan, (segmentation,) = self.scan, rest
         if segmentation:
-            results.add(segmentation.segments, {each.name: each.confidence for each in outcome.structures})
-        results.show()
-        self.case.enter(results.scan, results.segmentation)
+            measured = outcome.summary["structures"] if outcome.summary else ()
+            self.results.add(segmentation.segments, {each["name"]: each["confidence"] for each in measured})
+        self.results.show()
+        return self.results.segmentation

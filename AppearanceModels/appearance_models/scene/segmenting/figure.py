@@ -11,6 +11,7 @@ from ...imaging.surface import Surface
 from ...imaging.surface_meshing import surface_of
 from ...imaging.warp import Warp
 from ...segmentation.model import AppearanceModel
+from ..cache import recall, remember
 from ..colouring import Colour, Scale, colour_by
 from ..inputs import read_points
 from ..outputs import write_lines, write_points, write_scalars, write_surface
@@ -25,6 +26,7 @@ _PART, _PINNED, _REJECTED = (0.4, 1.0, 0.3), (1.0, 0.2, 0.7), (1.0, 0.55, 0.1)
 class Figure(State):
     """`name` starts the names of its nodes, and tells this figure from others."""
 
+    section = "figure"
     points = Reference()
     arcs = Reference()
     rejected = Reference()
@@ -62,7 +64,7 @@ class Figure(State):
                 node.SetNthControlPointSelected(index, index in pinned)
                 node.SetNthControlPointVisibility(index, index not in hidden)
             node.SetFixedNumberOfControlPoints(True)
-        node.drawn = places
+        remember(node, "places", places)
         is_new, lines = self.arcs is None, self._output("arcs", "vtkMRMLModelNode", _("arcs"))
         write_lines(lines, places, np.reshape(arcs, (-1, 2)))
         if is_new:
@@ -74,7 +76,7 @@ class Figure(State):
 
     def moved_parts(self) -> dict[int, np.ndarray]:
         """The places (3,) of the parts that someone has moved since they were drawn."""
-        drawn = getattr(self.points, "drawn", None)
+        drawn = recall(self.points, "places")
         if drawn is None or len(places := read_points(self.points)) != len(drawn):
             return {}
         return {int(part): places[part] for part in np.flatnonzero(np.linalg.norm(places - drawn, axis=1) > _MOVED)}

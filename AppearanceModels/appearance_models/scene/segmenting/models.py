@@ -1,48 +1,33 @@
 """Parts-and-appearance models in the scene: the chosen one, its choice of parts, and training another."""
 
-import json
 from collections.abc import Callable
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
+from typing import Any
 
-import slicer
-
+from ...formats.aam import MODEL_FORMAT
 from ...parts.settings import PartSettings
 from ...runtime.progress import Steps
-from ...segmentation.model import MODEL_FORMAT, AppearanceModel
+from ...segmentation.model import AppearanceModel
 from ...segmentation.settings import TrainingSettings
-from ..state import Reference, SettingsValue, State
-from ..stored import Stored
-from ..subjects import Subjects
+from ..state import Value
+from ..stored import ModelChoice, Stored
 from ..text import _
 from .training_tasks import training
 
 MODULE = "PartsGeometryInit"
 MODELS = Stored(MODEL_FORMAT)
 
-_PARTS = "AppearanceModels.Parts"
 
+class Models(ModelChoice[AppearanceModel]):
+    """The chosen model, and the settings for the next one."""
 
-class Models(State):
-    """The model that every section of the panel works with, and the settings for the next one."""
+    module, section, stored, suffix, attribute = MODULE, "training", MODELS, ".aam", "AppearanceModels.Parts"
+    settings = Value(TrainingSettings())
 
-    module = MODULE
-    chosen = Reference()
-    settings = SettingsValue(TrainingSettings)
-
-    def __init__(self, scene: slicer.vtkMRMLScene) -> None:
-        super().__init__(scene)
-        self.subjects = Subjects(scene, MODULE)
-
-    @property
-    def model(self) -> AppearanceModel:
-        """The chosen model with its present parts: the same object until they change."""
-        stored, parts = MODELS.get(self.chosen), self.chosen.GetAttribute(_PARTS)
-        if getattr(self.chosen, "reselected_from", None) != (stored, parts):
-            self.chosen.reselected = stored.with_parts(PartSettings(**json.loads(parts))) if parts else stored
-            self.chosen.reselected_from = (stored, parts)
-        return self.chosen.reselected
+    def adjusted(self, model: AppearanceModel, adjustment: dict[str, Any]) -> AppearanceModel:
+        return model.with_parts(PartSettings(**adjustment))
 
     @property
     def part_settings(self) -> PartSettings:
@@ -53,14 +38,7 @@ class Models(State):
     @part_settings.setter
     def part_settings(self, settings: PartSettings) -> None:
         self.model.with_parts(settings)
-        self.chosen.SetAttribute(_PARTS, json.dumps(asdict(settings)))
-
-    def open(self, path: Path) -> slicer.vtkMRMLTextNode:
-        self.chosen = MODELS.load(self.scene, path)
-        return self.chosen
-
-    def save(self, path: Path) -> None:
-        MODEL_FORMAT.save(self.model, path)
+        self.adjust(asdict(settings))
 
     def training(self, checkpoints: Path) -> Callable[..., Steps[AppearanceModel]]:
         """Of the ticked structures, or else of all. An interrupted run resumes from the folder `checkpoints`."""

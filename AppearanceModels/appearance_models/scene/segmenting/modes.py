@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..cache import recall, remember
 from ..outputs import write_voxels
 from ..state import Reference, State, Value
 from ..text import _
@@ -14,6 +15,7 @@ MOST_MODES = 4
 class Modes(State):
     """`shape` and `appearance` hold the first modes' parameters, in standard deviations."""
 
+    section = "modes"
     module = f"{MODULE}.Modes"  # A node of its own, so that a slider does not refresh the other sections.
     shape = Value([0.0] * MOST_MODES)
     appearance = Value([0.0] * MOST_MODES)
@@ -28,7 +30,7 @@ class Modes(State):
     @property
     def counts(self) -> dict[str, int]:
         """How many modes of each kind the chosen model offers."""
-        overall = self.models.model.deformable.overall
+        overall = self.models.model.aam.overall
         counts = {"shape": overall.shape.mode_count, "appearance": len(overall.resolutions[-1].combined)}
         return {kind: min(count, MOST_MODES) for kind, count in counts.items()}
 
@@ -56,7 +58,7 @@ class Modes(State):
             self.figure.clear()
             self.discard("image")
             self.reset()
-        elif self.image and self.figure.visible and getattr(self.image, "drawn", None) != self._inputs():
+        elif self.image and self.figure.visible and recall(self.image, "inputs") != self._inputs():
             self._draw()
 
     def _inputs(self) -> list:
@@ -65,14 +67,14 @@ class Modes(State):
     def _draw(self) -> None:
         model = self.models.model
         instance, image = model.synthesise(*(np.array(getattr(self, kind)[:n]) for kind, n in self.counts.items()))
-        warp = model.deformable.overall.shape.warp(instance)
+        warp = model.aam.overall.shape.warp(instance)
         is_new, node = self.image is None, self.output("image", "vtkMRMLScalarVolumeNode", _("Learnt image"))
         write_voxels(node, image)
         if is_new:
-            mean = model.deformable.overall.resolutions[-1].texture.mean
+            mean = model.aam.overall.resolutions[-1].texture.mean
             node.GetDisplayNode().AutoWindowLevelOff()
             node.GetDisplayNode().SetWindowLevelMinMax(*np.percentile(mean, [4, 99.5]).tolist())
-        node.drawn = self._inputs()
+        remember(node, "inputs", self._inputs())
         self.figure.draw_structures(model, [warp] * len(model.structures))
         labels = [str(index + 1) for index in range(len(model.parts.points))]
         self.figure.draw_parts(warp(model.parts.points), labels, model.parts.arcs)

@@ -16,11 +16,12 @@ from ...segmentation.export import measurements
 from ...segmentation.location import Location
 from ...segmentation.segmenting import Result, segment
 from ...segmentation.settings import SegmentSettings
+from ..cache import cached
 from ..frames import grid_in_world
 from ..inputs import read_scan, read_segmentation, reference_grid, segment_labels
 from ..outputs import add_scan, add_segmentation, write_table
 from ..pairing import choose_scan, scan_nodes, scan_of
-from ..state import OUTPUT, Reference, References, SettingsValue, State, Value
+from ..state import OUTPUT, Reference, References, State, Value
 from ..text import _
 from .models import MODULE, Models
 
@@ -28,7 +29,7 @@ _CONFIDENCE, _TABLE = "AppearanceModels.Confidence", "AppearanceModels.Volumes"
 
 
 @dataclass(frozen=True, eq=False)
-class Finding:
+class ResultSegment:
     """One segment of a result as it is now, and the confidence that it was made with."""
 
     segment_id: str
@@ -54,9 +55,10 @@ class Finding:
 class Results(State):
     """Each run adds a segmentation to `made`, so that no edit is ever overwritten."""
 
+    section = "results"
     module = MODULE
     scan = Reference()
-    settings = SettingsValue(SegmentSettings)
+    settings = Value(SegmentSettings())
     with_probabilities = Value(False)
     made = References()
     noticed = References()
@@ -90,7 +92,7 @@ class Results(State):
         node.SetNodeReferenceID(_TABLE, table.GetID())
         if self.with_probabilities:
             self._add_probabilities(result, node.GetName())
-        self.findings()
+        self.segments()
         self.show()
 
     def add(
@@ -103,16 +105,10 @@ class Results(State):
         self.made = [*self.made, node]
         return node
 
-    def findings(self) -> list[Finding]:
+    def segments(self) -> list[ResultSegment]:
         """Of the latest result: the same object until it is edited, and then its table node is brought up to date."""
         node = self.segmentation
-        if node is None:
-            return []
-        if getattr(node, "measured", None) != (version := _version(node)):
-            node.findings, node.measured = _findings(node), version
-            if table := node.GetNodeReference(_TABLE):
-                write_table(table, _columns(node.findings))
-        return node.findings
+        return cached(node, "segments", _version(node), partial(_measure, node)) if node else []
 
     def show_in_3d(self) -> None:
         if node := self.segmentation:
@@ -161,21 +157,24 @@ def _grid(node: slicer.vtkMRMLSegmentationNode) -> Grid:
     return grid_in_world(grid, node)
 
 
-def _findings(node: slicer.vtkMRMLSegmentationNode) -> list[Finding]:
+def _measure(node: slicer.vtkMRMLSegmentationNode) -> list[ResultSegment]:
     """The doubtful come first. A segment that the user has added has no confidence, and is left out."""
     segmentation, confidence = node.GetSegmentation(), reference("")
-    findings = [
-        Finding(key, found, float(confidence.get()))
+    segments = [
+        ResultSegment(key, found, float(confidence.get()))
         for key, found in zip(segmentation.GetSegmentIDs(), read_segmentation(node, _grid(node)).segments, strict=True)
         if segmentation.GetSegment(key).GetTag(_CONFIDENCE, confidence)
     ]
-    return sorted(findings, key=lambda each: not each.doubtful)
+    segments.sort(key=lambda each: not each.doubtful)
+    if table := node.GetNodeReference(_TABLE):
+        write_table(table, _columns(segments))
+    return segments
 
 
-def _columns(findings: list[Finding]) -> dict[str, list]:
+def _columns(segments: list[ResultSegment]) -> dict[str, list]:
     return {
-        _("Structure"): [each.segment.label.name for each in findings],
-        _("Volume (mL)"): [each.millilitres for each in findings],
-        _("Confidence"): [each.confidence for each in findings],
-        _("Doubtful"): [_("yes") if each.doubtful else _("no") for each in findings],
+        _("Structure"): [each.segment.label.name for each in segments],
+        _("Volume (mL)"): [each.millilitres for each in segments],
+        _("Confidence"): [each.confidence for each in segments],
+        _("Doubtful"): [_("yes") if each.doubtful else _("no") for each in segments],
     }

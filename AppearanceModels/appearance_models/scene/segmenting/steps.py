@@ -5,17 +5,18 @@ from functools import lru_cache, partial
 
 import numpy as np
 
-from ...formats.archive import Format
+from ...formats.scene import FIT_FORMAT, LOCATION_FORMAT
 from ...imaging.warp import Warp
 from ...runtime.progress import Steps
 from ...segmentation.location import Location, relocate
 from ...segmentation.model import AppearanceModel
 from ...segmentation.segmenting import Fitting, Result, start_of
 from ...segmentation.settings import SegmentSettings
+from ..cache import cached, remember
 from ..frames import grid_in_world
 from ..inputs import read_scan, reference_grid
 from ..outputs import write_transform
-from ..state import Reference, References, SettingsValue, State, Value
+from ..state import Reference, References, State, Value
 from ..stored import Stored
 from ..text import _
 from .figure import Figure
@@ -23,8 +24,8 @@ from .models import MODULE
 from .results import Results
 from .tasks import finding, fitting
 
-LOCATIONS = Stored(Format("part search", 1, Location))
-FITTINGS = Stored(Format("fit", 1, Fitting))
+LOCATIONS = Stored(LOCATION_FORMAT)
+FITTINGS = Stored(FIT_FORMAT)
 
 _RANKS_OF_ALL = 5  # How many of each part's candidates are shown when no part is chosen.
 
@@ -36,8 +37,9 @@ class Stepper(State):
     `part` is the index of the part whose rejected candidates are shown, or -1 for all.
     """
 
+    section = "steps"
     module = f"{MODULE}.Steps"  # A node of its own, so that a drag does not refresh the other sections.
-    settings = SettingsValue(SegmentSettings)
+    settings = Value(SegmentSettings())
     pins = Value[dict[str, list[float] | None]]({})
     part = Value(-1)
     with_rejected = Value(False)
@@ -47,7 +49,6 @@ class Stepper(State):
     searched = References()
     circumstances = Value[list]([])
     fit = Reference()
-    fitted_from = Value[list]([])
     transform = Reference()
 
     def __init__(self, results: Results) -> None:
@@ -70,7 +71,7 @@ class Stepper(State):
     @property
     def places(self) -> np.ndarray:
         """Each part (N, 3) where it was found, or else where the others say that it should be."""
-        location, shape = self.require_location(), self.models.model.deformable.overall.shape
+        location, shape = self.require_location(), self.models.model.aam.overall.shape
         expected = shape.warp(location.instance or shape.mean(location.view))(self.models.model.parts.points)
         return np.where(location.match.seen[:, None], location.match.points, expected)
 
@@ -83,7 +84,7 @@ class Stepper(State):
         return self.location
 
     def finding(self, guess: bool = False) -> Callable[..., Steps[Location]]:
-        return partial(finding, self.models.model, read_scan(self.results.scan), guess)
+        return partial(finding, self.models.model, read_scan(self.results.scan), self.settings.modality, guess)
 
     def keep_search(self, location: Location) -> None:
         self.forget()
@@ -105,8 +106,9 @@ class Stepper(State):
 
     def fitting(self) -> Callable[..., Steps[Fitting]]:
         self.initialise()
-        self.fitted_from = self.choices()
-        return partial(fitting, self.models.model, read_scan(self.results.scan), self.require_location())
+        return partial(
+            fitting, self.models.model, read_scan(self.results.scan), self.require_location(), self.settings.modality
+        )
 
     def keep_fit(self, result: Fitting) -> None:
         FITTINGS.put(self.output("fit", "vtkMRMLTextNode", _("Fit")), result)
@@ -118,8 +120,8 @@ class Stepper(State):
 
     def show(self) -> None:
         """Nodes that were deleted are drawn again."""
-        if self.search:
-            self.search.drawn = {}
+        for drawing in ("parts", "rejected", "model") if self.search else ():
+            remember(self.search, drawing, None)
         self.update()
         self.figure.set_visible(True)
 
@@ -140,17 +142,11 @@ class Stepper(State):
             return
         if moved := self.figure.moved_parts():
             self.pins |= {str(part): place.tolist() for part, place in moved.items()}
-        if self.fitted_from != self.choices():
+        if self.fitted and not self._fit_holds(self.fitted):
             self.discard("fit")
-        drawn = self.search.drawn = getattr(self.search, "drawn", {})
-        for draw, inputs in (
-            (self._draw_parts, [self.location]),
-            (self._draw_rejected, [self.location, self.with_rejected, self.part]),
-            (self._draw_model, [self.location, self.initialised, self.fitted, self.frame]),
-        ):
-            if drawn.get(draw.__name__) != inputs:
-                drawn[draw.__name__] = inputs
-                draw()
+        cached(self.search, "parts", [self.location], self._draw_parts)
+        cached(self.search, "rejected", [self.location, self.with_rejected, self.part], self._draw_rejected)
+        cached(self.search, "model", [self.location, self.initialised, self.fitted, self.frame], self._draw_model)
 
     def choices(self) -> list:
         """What the user can change about a location."""
@@ -167,6 +163,10 @@ class Stepper(State):
             return False
         before, now = self.circumstances, self._circumstances()
         return len(before) == len(now) and np.allclose(before, now, atol=5e-3)
+
+    def _fit_holds(self, fitted: Fitting) -> bool:
+        before, now = fitted.location, self.require_location()
+        return before.start == now.start and np.array_equal(before.match.points, now.match.points, equal_nan=True)
 
     def _draw_parts(self) -> None:
         seen = self.require_location().match.seen
@@ -199,7 +199,7 @@ class Stepper(State):
         if fitted and self.frame >= len(fitted.iterations):
             return fitted.warps(model, "structures")
         instance = fitted.iterations[self.frame].instance if fitted else start_of(self.require_location())
-        return [model.deformable.overall.shape.warp(instance)] * len(model.structures)
+        return [model.aam.overall.shape.warp(instance)] * len(model.structures)
 
 
 @lru_cache(maxsize=1)

@@ -1,0 +1,130 @@
+"""What a saved scene stores: results as archives in text nodes, and the panels' state in parameter nodes."""
+
+from dataclasses import dataclass
+
+from ..aam.search import Fit, Iteration
+from ..aam.shape import Instance
+from ..inspection.inspecting import Inspection
+from ..inspection.regions import ExpectedProfile, Region
+from ..parts.detectors import Candidates
+from ..parts.model import Match
+from ..runtime.batch import Outcome
+from ..segmentation.location import Location
+from ..segmentation.segmenting import Fitting
+from ..segmentation.settings import SegmentSettings
+from ..settings import ScanSettings
+from . import upgrades
+from .aam import TRAINING_SETTINGS
+from .archive import Format
+from .mpam import PRIOR_SETTINGS
+from .schema import FLAG, INTEGER, NUMBER, TEXT, Array, Field, List, Mapping, Optional, Record, Schema
+from .shared import COLOR, MATRIX, MODALITY, SAID_MODALITY, surface
+
+
+@dataclass(frozen=True)
+class Run:
+    """A finished batch: where its cases and its files are, what it was about, and its outcomes, worst first."""
+
+    source: str
+    output: str
+    structure: str
+    outcomes: tuple[Outcome, ...]
+
+
+def _run(**summary: Schema) -> Record:
+    figures = Field(Optional(Record(dict, score=NUMBER, **summary)), None)
+    outcome = Record(
+        Outcome, name=TEXT, status=TEXT, message=Field(TEXT, ""), summary=figures, files=Field(Mapping(TEXT), {})
+    )
+    return Record(Run, **dict.fromkeys(("source", "output", "structure"), Field(TEXT, "")), outcomes=List(outcome))
+
+
+_INSTANCE = Record(Instance, pose=MATRIX, shape=Array("*"))
+_LOCATION = Record(
+    Location,
+    start=TEXT,
+    view=MATRIX,
+    candidates=Record(Candidates, points=Array("N M 3"), scores=Array("N M"), frame=MATRIX),
+    match=Record(Match, points=Array("N 3"), scores=Array("N"), choices=Array("N", "i")),
+    instance=Optional(_INSTANCE),
+)
+_FIT = Record(Fit, instance=_INSTANCE, similarity=NUMBER, visible=NUMBER)
+_ITERATIONS = List(Record(Iteration, instance=_INSTANCE, resolution=INTEGER, cost=NUMBER))
+_FITTING = Record(
+    Fitting,
+    location=_LOCATION,
+    iterations=_ITERATIONS,
+    overall=_FIT,
+    structures=List(_FIT),
+    detection_score=NUMBER,
+    modality=MODALITY,
+)
+_REGION = Record(
+    Region,
+    vertices=Array("*", "i"),
+    position=Array("3"),
+    direction=TEXT,
+    **dict.fromkeys(("area", "distance", "suspicion"), NUMBER),
+    profile=Array("W"),
+    expected=List(Record(ExpectedProfile, name=TEXT, color=COLOR, probability=NUMBER, mean=Array("W"), sd=Array("W"))),
+)
+_MAPS = dict.fromkeys(("suspicion", "distance"), Array("V"))
+_INSPECTION = Record(
+    Inspection, surface=surface("V"), **_MAPS, tolerance=NUMBER, regions=List(_REGION), offsets=Array("W"), score=NUMBER
+)
+_MEASURED = Record(dict, name=TEXT, value=INTEGER, volume_ml=NUMBER, confidence=NUMBER, doubtful=FLAG)
+_LISTED = Record(
+    dict, position_lps_mm=List(NUMBER, "3"), area_mm2=NUMBER, direction=TEXT, distance_mm=NUMBER, suspicion=NUMBER
+)
+
+LOCATION_FORMAT = Format[Location]("part search", _LOCATION)
+FIT_FORMAT = Format[Fitting]("fit", _FITTING, (upgrades.fit_from_1,))
+INSPECTION_FORMAT = Format[Inspection]("inspection", _INSPECTION)
+BATCH_FORMAT = Format[Run](
+    "batch", _run(confidence=NUMBER, doubtful=List(TEXT), structures=List(_MEASURED)), (upgrades.batch_from_1,)
+)
+TRIAGE_FORMAT = Format[Run]("triage", _run(regions=List(_LISTED), pictures=List(TEXT)), (upgrades.triage_from_1,))
+
+STATE_UPGRADES = (upgrades.state_key_from_1,)
+"""Each gives the key that a parameter or reference has in the next version."""
+
+_NUMBERS = List(NUMBER, kind=list)
+_PINS = Mapping(Optional(_NUMBERS))
+_SEGMENTING = Record(SegmentSettings, start=Field(TEXT, "parts"), stage=Field(TEXT, "labels"), modality=SAID_MODALITY)
+PARAMETERS: dict[str, dict[str, Schema]] = {
+    "training": {"settings": TRAINING_SETTINGS},
+    "building": {"settings": PRIOR_SETTINGS},
+    "subjects": {"from_folder": FLAG, "folder": TEXT, "ticked": List(TEXT, kind=list)},
+    "cases": {"folder": TEXT, "output_folder": TEXT, "position": INTEGER, "checksum": INTEGER},
+    "ranking": {"own_subjects": FLAG},
+    "results": {"settings": _SEGMENTING, "with_probabilities": FLAG},
+    "steps": {
+        "settings": _SEGMENTING,
+        "pins": _PINS,
+        "part": INTEGER,
+        "frame": INTEGER,
+        "circumstances": _NUMBERS,
+        "with_rejected": FLAG,
+        "initialised": FLAG,
+    },
+    "modes": {"shape": _NUMBERS, "appearance": _NUMBERS},
+    "tuning": {"subject": TEXT, "mode": INTEGER, "unsmoothed": FLAG, "plot": TEXT},
+    "review": {
+        "segment": TEXT,
+        "map": TEXT,
+        "region": INTEGER,
+        "stale": FLAG,
+        "settings": Record(ScanSettings, modality=SAID_MODALITY),
+    },
+}
+REFERENCES = {
+    "model": "chosen",
+    "subjects": "included excluded",
+    "cases": "result scan segmentation",
+    "results": "scan made noticed",
+    "steps": "search searched fit transform",
+    "figure": "points arcs rejected surface",
+    "modes": "source image",
+    "tuning": "model table chart point loaded_scan",
+    "review": "outline noticed prior result model chart",
+}

@@ -1,0 +1,65 @@
+"""What a Slicer script can call, with nodes. The work is done in the application's own process."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import slicer
+
+from appearance_models.inspection.inspecting import Inspection
+from appearance_models.inspection.prior import build_prior
+from appearance_models.prior.settings import PriorSettings
+from appearance_models.runtime.progress import finish
+from appearance_models.scene.priors.choice import Priors
+from appearance_models.scene.priors.review import Review
+from appearance_models.scene.priors.tuning import Tuning
+from appearance_models.scene.priors.worklist import Worklist
+from appearance_models.scene.subjects import NodePairs, cases_of
+
+
+class MultimodalAppearanceLogic:
+    """The panel is handed this too, and shows whatever a script does with it. Its state lives in the scene."""
+
+    def __init__(self, scene: slicer.vtkMRMLScene | None = None) -> None:
+        self.priors = Priors(scene or slicer.mrmlScene)
+        self.review, self.tuning = Review(self.priors), Tuning(self.priors)
+        self.worklist = Worklist(self.review)
+
+    def loadPrior(self, path: str | Path) -> slicer.vtkMRMLTextNode:
+        return self.priors.open(Path(path))
+
+    def savePrior(self, prior: slicer.vtkMRMLTextNode, path: str | Path) -> None:
+        self.priors.chosen = prior
+        self.priors.save(Path(path))
+
+    def buildPrior(
+        self, pairs: NodePairs, structures: Sequence[str] = (), settings: PriorSettings | None = None
+    ) -> slicer.vtkMRMLTextNode:
+        self.priors.keep(finish(build_prior(cases_of(pairs, structures), structures, settings)))
+        return self.priors.chosen
+
+    def inspect(
+        self,
+        prior: slicer.vtkMRMLTextNode,
+        scan: slicer.vtkMRMLScalarVolumeNode,
+        outline: slicer.vtkMRMLDisplayableNode,
+    ) -> Inspection:
+        """`outline` is a segmentation, a label map or a model. The result is shown as the panel shows it."""
+        self._choose(prior, scan, outline)
+        self.review.keep(inspection := finish(self.review.inspecting()()))
+        return inspection
+
+    def refine(
+        self,
+        prior: slicer.vtkMRMLTextNode,
+        scan: slicer.vtkMRMLScalarVolumeNode,
+        outline: slicer.vtkMRMLDisplayableNode,
+    ) -> slicer.vtkMRMLSegmentationNode:
+        """A new segmentation; `outline` is not changed."""
+        self._choose(prior, scan, outline)
+        self.review.keep_refined(*finish(self.review.refining(None)()))
+        return self.review.outline
+
+    def _choose(self, prior: slicer.vtkMRMLNode, scan: slicer.vtkMRMLNode, outline: slicer.vtkMRMLNode) -> None:
+        self.priors.chosen = prior
+        self.review.choose(outline)
+        self.review.choose_scan(scan)
