@@ -70,6 +70,7 @@ set(MODULE_PYTHON_SCRIPTS
   appearance_models/io/seg_nrrd.py
   appearance_models/io/surface_writing.py
   appearance_models/io/tables.py
+  appearance_models/io/vtk_messages.py
   appearance_models/io/writing.py
   appearance_models/learning/__init__.py
   appearance_models/learning/network.py

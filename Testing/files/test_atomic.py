@@ -30,7 +30,7 @@ def test_an_interrupted_write_leaves_only_the_earlier_file(earlier):
 
 def test_what_a_killed_writer_left_goes_with_the_next_write(earlier):
     script = (
-        "import os, pathlib, sys; from appearance_models.atomic import replacing\n"
+        "import os, pathlib, sys; from appearance_models.io.atomic import replacing\n"
         "with replacing(pathlib.Path(sys.argv[1])) as scratch: scratch.write_text('half'); os._exit(9)"
     )
     assert subprocess.run([sys.executable, "-c", script, earlier]).returncode == 9

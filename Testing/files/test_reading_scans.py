@@ -198,3 +198,9 @@ def test_a_truncated_dicom_slice_is_not_passed_over(tmp_path, capfd, kept):
     with pytest.raises(InputError, match=damaged.name):
         read_scan(tmp_path)
     assert not capfd.readouterr().err
+
+
+def test_only_dicom_declares_a_modality(tmp_path):
+    write_volume(ramp(), tmp_path / "scan.nrrd")
+    series = write_dicom(tmp_path / "series", [(0, 0, z) for z in range(4)])
+    assert [read_scan(path).modality for path in (series, tmp_path / "scan.nrrd")] == ["CT", ""]

@@ -1,7 +1,7 @@
 """A DICOM series, placed by each slice's own position, so that gantry tilt and uneven slices are right."""
 
-import re
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import SimpleITK as sitk
@@ -11,33 +11,36 @@ from ..imaging.affine import compose
 from ..imaging.grid import Grid
 from ..imaging.limits import check_voxel_count
 from ..imaging.sitk_images import array_of, grid_of, to_volume
-from ..imaging.volume import Volume
+from ..imaging.volume import Scan
 from .file_names import visible_entries
 
-_CLASS_TAG, _SERIES_TAG = "0008|0016", "0020|000e"
-_PIXEL_DATA = re.compile(rb"\xe0\x7f\x10\x00(?:O[BW]\0\0)?(.{4})", re.DOTALL)  # The tag, and its length in bytes.
 _DAMAGED = "is a truncated or damaged slice. Get a new copy of the series."
 
 
 def series_in(folder: Path) -> tuple[str, ...]:
     """The identifiers of the DICOM series directly in a folder."""
-    shown = sitk.ProcessObject.GetGlobalWarningDisplay()
-    sitk.ProcessObject.SetGlobalWarningDisplay(False)
-    try:
-        return sitk.ImageSeriesReader.GetGDCMSeriesIDs(str(folder))
-    finally:
-        sitk.ProcessObject.SetGlobalWarningDisplay(shown)
+    return tuple({header.SeriesInstanceUID for header in _headers(folder).values() if "Rows" in header})
 
 
-def read_series(path: Path) -> Volume:
+def read_series(path: Path) -> Scan:
     """The only series in a folder, or the series that a file belongs to."""
-    names = _file_names(path)
-    first = _read_slice(Path(names[0]))
+    series = series_in(path) if path.is_dir() else (_header(path).get("SeriesInstanceUID"),)
+    if not series:
+        raise InputError(f"{path}: is a folder without a DICOM series. Choose a scan's file or its DICOM folder.")
+    if len(series) > 1:
+        raise InputError(f"{path}: holds {len(series)} DICOM series. Choose one file of the series that you want.")
+    headers = _headers(path if path.is_dir() else path.parent)
+    names = [name for name, header in headers.items() if header.get("SeriesInstanceUID") == series[0]] or [path]
+    if not path.is_dir() and int(_header(path).get("NumberOfFrames") or 1) > 1:
+        names = [path]
+    first, header = _read_slice(names[0]), _header(names[0])
     if len(names) == 1:
-        return to_volume(first, str(path))
-    _check_left_out(names, first)
+        return Scan(array_of(first), to_volume(first, str(path)).grid, header.get("Modality", ""))
+    for name, other in headers.items():
+        if "Rows" not in other and other.file_meta.get("MediaStorageSOPClassUID") == header.get("SOPClassUID"):
+            raise InputError(f"{name}: {_DAMAGED}")
     check_voxel_count((*first.GetSize(), len(names)), str(path))
-    slices = [first, *(_read_slice(Path(name)) for name in names[1:])]
+    slices = [first, *(_read_slice(name) for name in names[1:])]
     grids = [grid_of(image) for image in slices]
     in_plane = grids[0].affine[:3, 1:3]
     if any(
@@ -54,51 +57,32 @@ def read_series(path: Path) -> Volume:
         )
     array = _evenly_spaced([array_of(slices[index])[0] for index in order], heights[order], str(path))
     step = (origins[order[-1]] - origins[order[0]]) / (len(array) - 1)
-    return Volume(array, Grid(array.shape[:3], compose(np.column_stack([step, in_plane]), origins[order[0]])))
+    grid = Grid(array.shape[:3], compose(np.column_stack([step, in_plane]), origins[order[0]]))
+    return Scan(array, grid, header.get("Modality", ""))
+
+
+def _header(path: Path, pixels: bool = False) -> Any:
+    import pydicom  # Only DICOM waits for it to load.
+
+    try:
+        return pydicom.dcmread(path, stop_before_pixels=not pixels, force=True)
+    except Exception as error:  # pydicom has no one kind of failure.
+        raise InputError(f"{path}: {_DAMAGED}") from error
+
+
+def _headers(folder: Path) -> dict[Path, Any]:
+    from pydicom.misc import is_dicom
+
+    files = filter(Path.is_file, visible_entries(folder))
+    return {path: _header(path) for path in files if is_dicom(path) or path.suffix.lower() == ".dcm"}
 
 
 def _read_slice(path: Path) -> sitk.Image:
     """Some versions of GDCM make up the pixels that a truncated file lacks."""
-    image, data = sitk.ReadImage(str(path), imageIO="GDCMImageIO"), path.read_bytes()
-    pixels = _PIXEL_DATA.search(data)
-    if pixels and len(data) - pixels.end() < int.from_bytes(pixels[1], "little") <= array_of(image).nbytes + 1:
+    pixels = _header(path, pixels=True).get_item("PixelData")
+    if pixels is None or len(pixels.value) < pixels.length < 0xFFFFFFFF:
         raise InputError(f"{path}: {_DAMAGED}")
-    return image
-
-
-def _file_names(path: Path) -> list[str]:
-    if path.is_dir():
-        folder, series = path, series_in(path)
-        if not series:
-            raise InputError(f"{path}: is a folder without a DICOM series. Choose a scan's file or its DICOM folder.")
-        if len(series) > 1:
-            raise InputError(f"{path}: holds {len(series)} DICOM series. Choose one file of the series that you want.")
-    else:
-        image = sitk.ReadImage(str(path), imageIO="GDCMImageIO")
-        if image.GetDepth() > 1 or not image.HasMetaDataKey(_SERIES_TAG):
-            return [str(path)]
-        folder, series = path.parent, (image.GetMetaData(_SERIES_TAG).strip(" \0"),)
-    return list(sitk.ImageSeriesReader.GetGDCMSeriesFileNames(str(folder), series[0])) or [str(path)]
-
-
-def _check_left_out(names: list[str], first: sitk.Image) -> None:
-    """GDCM passes over a truncated slice in silence. It is a file of the same class of image that cannot be read."""
-    kind = first.GetMetaData(_CLASS_TAG).strip(" \0").encode() if first.HasMetaDataKey(_CLASS_TAG) else b"DICM"
-    used = {Path(name).name for name in names}
-    for path in visible_entries(Path(names[0]).parent):
-        if path.name not in used and path.is_file():
-            with path.open("rb") as file:
-                start = file.read(256)
-            if kind in start and not _is_readable(path):
-                raise InputError(f"{path}: {_DAMAGED}")
-
-
-def _is_readable(path: Path) -> bool:
-    try:
-        sitk.ReadImage(str(path), imageIO="GDCMImageIO")
-    except RuntimeError:
-        return False
-    return True
+    return sitk.ReadImage(str(path), imageIO="GDCMImageIO")
 
 
 def _evenly_spaced(slices: list[np.ndarray], heights: np.ndarray, source: str) -> np.ndarray:

@@ -1,107 +1,92 @@
-"""The parts of NIfTI that ITK gets wrong without a word.
+"""NIfTI through VTK, because ITK pads a truncated file, turns NaN into zero and straightens sheared axes."""
 
-It pads a truncated file with zeros, turns NaN into zero and straightens sheared axes. Everything else about the
-geometry is left to ITK, so that a file lies where Slicer shows it.
-"""
-
-import errno
 import gzip
 import math
-import os
 import zlib
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import SimpleITK as sitk
+from vtkmodules.util.numpy_support import get_numpy_array_type, numpy_to_vtk
+from vtkmodules.vtkCommonDataModel import vtkImageData
+from vtkmodules.vtkCommonMath import vtkMatrix4x4
+from vtkmodules.vtkIOImage import vtkNIFTIImageReader, vtkNIFTIImageWriter
 
 from ..errors import InputError
-from ..imaging.affine import LPS_RAS
+from ..imaging.affine import LPS_RAS, compose, nearest_rotation
 from ..imaging.grid import Grid
 from ..imaging.limits import check_three_dimensional, check_voxel_count
-from ..imaging.sitk_images import grid_of, to_image
+from ..imaging.sitk_images import grid_of
 from ..imaging.volume import Volume
 from .file_names import suffix_of
+from .vtk_messages import vtk_messages
 
-_FIELDS = {
-    "size": ("i4", 0),
-    "dim": ("8i2", 40),
-    "datatype": ("i2", 70),
-    "offset": ("f4", 108),
-    "slope": ("f4", 112),
-    "intercept": ("f4", 116),
-    "units": ("u1", 123),
-    "qform_code": ("i2", 252),
-    "sform_code": ("i2", 254),
-    "qform_origin": ("3f4", 268),
-    "sform": ("(3,4)f4", 280),
-    "magic": ("S4", 344),
-}
-_HEADER = np.dtype(_FIELDS)  # type: ignore[call-overload]
-_TYPES = {2: "u1", 4: "i2", 8: "i4", 16: "f4", 64: "f8", 256: "i1", 512: "u2", 768: "u4", 1024: "i8", 1280: "u8"}
 _MILLIMETRES = {1: 1000.0, 3: 0.001}
 _FILE_ORDER = [2, 1, 0, 3]
-_BLOCK = 1 << 24
 
 
 def read_nifti(path: Path) -> Volume:
+    reader = vtkNIFTIImageReader(file_name=str(path))
+    with vtk_messages():
+        reader.UpdateInformation()
+    header = reader.GetNIFTIHeader()
     try:
-        with gzip.open(path) if suffix_of(path) == ".nii.gz" else path.open("rb") as file:
-            start = file.read(_HEADER.itemsize)
-            swapped = np.frombuffer(start, _HEADER, 1)["size"] != _HEADER.itemsize
-            header = np.frombuffer(start, _HEADER.newbyteorder("S" if swapped else "="), 1)[0]
-            shape = _shape(header, path)
-            dtype = np.dtype(_TYPES[header["datatype"]]).newbyteorder("S" if swapped else "=")
-            file.seek(int(header["offset"]))
-            data, size = bytearray(), math.prod(shape) * dtype.itemsize
-            while len(data) < size and (block := file.read(min(_BLOCK, size - len(data)))):
-                data += block
-            file.read(1)  # Reaching the end makes gzip verify its checksum.
-        array = np.frombuffer(data, dtype).reshape(shape).astype(dtype.newbyteorder("="), copy=False)
-    except (EOFError, zlib.error, gzip.BadGzipFile, ValueError, OverflowError) as error:
-        raise InputError(f"{path}: is truncated or damaged, or is no NIfTI-1 file. Get a new copy.") from error
-    return Volume(_scaled(array, float(header["slope"]), float(header["intercept"])), _grid(header, shape, path))
+        if reader.GetErrorCode():
+            raise ValueError("not a NIfTI header")
+        size = [header.GetDim(axis + 1) for axis in range(header.GetDim(0))]
+        check_voxel_count(size, str(path))
+        if reader.GetNumberOfScalarComponents() > 1:
+            raise InputError(f"{path}: is a colour, vector or complex image. Convert it to a scalar volume.")
+        check_three_dimensional(size, str(path))
+        data = gzip.decompress(path.read_bytes()) if suffix_of(path) == ".nii.gz" else path.read_bytes()
+        array = np.frombuffer(
+            data, get_numpy_array_type(reader.GetDataScalarType()), math.prod(size), header.vox_offset
+        )
+    except (EOFError, zlib.error, gzip.BadGzipFile, ValueError) as error:
+        raise InputError(f"{path}: is truncated or damaged, or is no NIfTI file. Get a new copy.") from error
+    array = (array.byteswap() if reader.GetSwapBytes() else array).reshape(size[2::-1])
+    return Volume(_scaled(array, reader.GetRescaleSlope(), reader.GetRescaleIntercept()), _grid(reader, array.shape))
 
 
 def write_nifti(volume: Volume, path: Path) -> None:
-    """Writes in place, and uses the file's folder for scratch."""
-    plain = path.with_name("plain.tmp.nii")
-    image = to_image(volume)
-    left, _, right = np.linalg.svd(np.reshape(image.GetDirection(), (3, 3)))
-    image.SetDirection((left @ right).ravel().tolist())
-    sitk.WriteImage(image, str(plain))
-    data = bytearray(plain.read_bytes())
+    """The sform is exact, and the qform has the nearest axes at right angles."""
+    sform, spacing = (LPS_RAS @ volume.grid.affine)[:, _FILE_ORDER], volume.grid.spacing[::-1]
+    sign = int(np.sign(np.linalg.det(sform)))  # VTK takes the slices of a left-handed volume in reverse.
+    axes = nearest_rotation(sform[:3, :3] / spacing * [1, 1, sign])
+    array = volume.array[::sign].view(np.uint8) if volume.array.dtype == bool else volume.array[::sign]
+    image, qform = vtkImageData(dimensions=volume.grid.shape[::-1], spacing=spacing), vtkMatrix4x4()
+    image.GetPointData().SetScalars(numpy_to_vtk(array.reshape(volume.grid.size, -1)))
+    qform.DeepCopy(compose(axes, sform[:3, 3] - (sign < 0) * (len(array) - 1) * spacing[2] * axes[:, 2]).ravel())
+    plain = path.with_name("plain.nii")
+    writer = vtkNIFTIImageWriter(file_name=str(plain), q_form_matrix=qform, q_fac=sign)
+    header = writer.GetNIFTIHeader()
+    header.s_row_x, header.s_row_y, header.s_row_z = sform[:3]
+    header.SetSFormCode(1)
+    header.SetXYZTUnits(2)
+    writer.SetInputData(image)
+    with vtk_messages():
+        writer.Write()
+    if writer.GetErrorCode() or len(data := plain.read_bytes()) < 352 + array.nbytes:
+        raise RuntimeError("the file is incomplete")
     plain.unlink()
-    if len(data) < _HEADER.itemsize + 4 + volume.array.nbytes:  # ITK does not report a full disk.
-        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
-    np.frombuffer(data, _HEADER, 1)["sform"] = (LPS_RAS @ volume.grid.affine)[:3, _FILE_ORDER]
     path.write_bytes(gzip.compress(data, 2, mtime=0) if suffix_of(path) == ".nii.gz" else data)
 
 
-def _shape(header: Any, path: Path) -> tuple[int, ...]:
-    size = header["dim"][1 : header["dim"][0] + 1].tolist()
-    if header["size"] != _HEADER.itemsize or min(size) < 1 or header["offset"] < _HEADER.itemsize:
-        raise ValueError("not a NIfTI-1 header")
-    check_voxel_count(size, str(path))
-    if header["datatype"] not in _TYPES or math.prod(size[4:]) > 1:
-        raise InputError(f"{path}: is a colour, vector or complex image. Convert it to a scalar volume.")
-    check_three_dimensional(size, str(path))
-    return tuple(size[2::-1])
-
-
-def _grid(header: Any, shape: tuple[int, ...], path: Path) -> Grid:
-    """A sheared sform counts if it is the scanner's frame, and not if it is a registration to a template."""
-    same_frame = header["qform_code"] <= 0 or np.allclose(header["qform_origin"], header["sform"][:, 3], atol=0.01)
-    if (header["sform_code"] == 1 or (header["sform_code"] > 1 and same_frame)) and np.isfinite(header["sform"]).all():
-        rows = header["sform"][:, _FILE_ORDER].astype(float) * _MILLIMETRES.get(header["units"] & 7, 1.0)
+def _grid(reader: vtkNIFTIImageReader, shape: tuple[int, ...]) -> Grid:
+    """Where ITK puts the file. A sheared sform counts if it is the scanner's frame, and no registration."""
+    header = reader.GetNIFTIHeader()
+    sform, code = np.array([header.s_row_x, header.s_row_y, header.s_row_z]), header.GetSFormCode()
+    origin = header.GetQOffsetX(), header.GetQOffsetY(), header.GetQOffsetZ()
+    if code == 1 or (code > 1 and (header.GetQFormCode() <= 0 or np.allclose(origin, sform[:, 3], atol=0.01))):
+        rows = sform[:, _FILE_ORDER] * _MILLIMETRES.get(header.GetXYZTUnits() & 7, 1.0)
         grid = Grid(shape, LPS_RAS @ np.vstack([rows, [0, 0, 0, 1]]))
         if grid.voxel_volume < (1 - 1e-9) * np.prod(grid.spacing):
             return grid
-    reader = sitk.ImageFileReader()
-    reader.SetImageIO("NiftiImageIO")
-    reader.SetFileName(str(path))
-    reader.ReadImageInformation()
-    return grid_of(reader)
+    itk = sitk.ImageFileReader()
+    itk.SetImageIO("NiftiImageIO")
+    itk.SetFileName(reader.GetFileName())
+    itk.ReadImageInformation()
+    return grid_of(itk)
 
 
 def _scaled(array: np.ndarray, slope: float, intercept: float) -> np.ndarray:

@@ -13,10 +13,9 @@ from ..imaging.grid import Grid
 from ..imaging.limits import check_voxel_count
 from ..imaging.segmentation import Label, Segmentation
 from ..imaging.sitk_images import to_volume
-from ..imaging.volume import Volume
+from ..imaging.volume import Scan, Volume
 from .dicom import read_series
 from .file_names import MESHES, NIFTI, SLICER_SEGMENTATION, suffix_of
-from .nifti import read_nifti
 from .seg_nrrd import decode_segments, has_segments
 
 _READERS = {".mha": "MetaImageIO", ".mhd": "MetaImageIO"}  # ITK does not know these suffixes in capitals.
@@ -24,18 +23,14 @@ _SELF_CONTAINED = (".nrrd", ".seg.nrrd", ".mha")
 _BEST_COMPRESSION = 1032  # Deflate's.
 
 
-def read_scan(path: Path) -> Volume:
+def read_scan(path: Path) -> Scan:
     """A cleaned scan from NRRD, NIfTI, MetaImage, a DICOM folder or one file of a DICOM series."""
     if suffix_of(path) in (*MESHES, SLICER_SEGMENTATION) and not path.is_dir():
         raise InputError(f"{path}: is a model or segmentation. Choose a scan: NRRD, NIfTI, MetaImage or DICOM.")
     with _reading(path):
-        if path.is_dir() or sitk.ImageFileReader.GetImageIOFromFileName(str(path)) == "GDCMImageIO":
-            volume = read_series(path)
-        elif suffix_of(path) in NIFTI:
-            volume = read_nifti(path)
-        else:
-            volume = to_volume(_read_image(path), str(path))
-        return clean_scan(volume, str(path))
+        is_dicom = path.is_dir() or sitk.ImageFileReader.GetImageIOFromFileName(str(path)) == "GDCMImageIO"
+        volume = read_series(path) if is_dicom else _read_volume(path)
+        return Scan(clean_scan(volume, str(path)).array, volume.grid, getattr(volume, "modality", ""))
 
 
 def read_segmentation(path: Path, labels: Mapping[int, Label] | None = None, scan: Grid | None = None) -> Segmentation:
@@ -52,7 +47,7 @@ def read_segmentation(path: Path, labels: Mapping[int, Label] | None = None, sca
             surface = meshes.read_surface(path)
             return meshes.segmentation_from_surface(surface, meshes.sole_label(labels), str(path), scan)
         if suffix_of(path) in NIFTI:
-            segmentation = clean_label_map(read_nifti(path), str(path), labels)
+            segmentation = clean_label_map(_read_volume(path), str(path), labels)
         else:
             segmentation = segmentation_from_image(_read_image(path), str(path), labels)
     if scan:
@@ -81,6 +76,14 @@ def _reading(path: Path) -> Iterator[None]:
         raise InputError(
             f"{path}: is truncated or damaged, or is no NRRD, NIfTI, MetaImage or DICOM file. Get a new copy."
         ) from error
+
+
+def _read_volume(path: Path) -> Volume:
+    if suffix_of(path) not in NIFTI:
+        return to_volume(_read_image(path), str(path))
+    from .nifti import read_nifti  # Other formats do not wait for VTK to load.
+
+    return read_nifti(path)
 
 
 def _read_image(path: Path) -> sitk.Image:

@@ -11,7 +11,6 @@ from ..imaging.sitk_images import to_image
 from ..imaging.volume import Volume
 from .atomic import replacing
 from .file_names import NIFTI, SLICER_SEGMENTATION, WRITABLE, suffix_of
-from .nifti import write_nifti
 from .seg_nrrd import encode_segments
 
 
@@ -38,6 +37,8 @@ def _write(content: Volume | sitk.Image, path: Path) -> None:
         lower = scratch.with_name("volume" + suffix_of(path))  # ITK misreads suffixes in capitals.
         try:
             if suffix_of(path) in NIFTI:
+                from .nifti import write_nifti  # Other formats do not wait for VTK to load.
+
                 write_nifti(content, lower)
             else:
                 image = to_image(content) if isinstance(content, Volume) else content

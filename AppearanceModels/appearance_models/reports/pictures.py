@@ -1,10 +1,11 @@
 """Pictures of a coloured surface and of where it crosses a slice, made with no display and no plotting library."""
 
-import tempfile
-from pathlib import Path
-
 import numpy as np
-import SimpleITK as sitk
+from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
+from vtkmodules.vtkCommonDataModel import vtkImageData, vtkPlane
+from vtkmodules.vtkFiltersCore import vtkCutter
+from vtkmodules.vtkImagingSources import vtkImageCanvasSource2D
+from vtkmodules.vtkIOImage import vtkPNGWriter
 
 from ..imaging.surface import Surface
 from ..imaging.volume import Volume
@@ -41,14 +42,8 @@ def surface_picture(surface: Surface, colors: np.ndarray, view: str = "anterior"
         (placed - (placed.min(axis=0) + placed.max(axis=0)) / 2) * 0.92 * size / np.ptp(placed[:, :2], axis=0).max()
     )
     shaded = colors * (0.3 + 0.7 * abs(surface.normals @ frame[2]))[:, None]
-    corners = np.hstack([placed, shaded])[surface.triangles]
-    lengths = np.linalg.norm(corners[..., :2] - corners[:, [1, 2, 0], :2], axis=2).max(axis=1)
-    divisions = np.ceil(1.5 * lengths + 0.1).astype(int)
-    dots = np.concatenate([(_lattice(count) @ corners[divisions == count]).reshape(-1, 6) for count in set(divisions)])
-    picture = np.full((size, size, 3), _BACKGROUND)
-    dots = dots[dots[:, 2].argsort()]
-    _draw(picture, dots[:, :2], dots[:, 3:])
-    return _bytes(picture)
+    triangles = surface.triangles[placed[surface.triangles, 2].sum(axis=1).argsort()]
+    return _drawn(np.full((size, size), _BACKGROUND), placed[triangles], shaded[triangles])
 
 
 def slice_picture(
@@ -62,19 +57,26 @@ def slice_picture(
     steps = (np.arange(size) + 0.5 - size / 2) * pixel
     values = scan.sample(point + middle @ frame + steps[:, None] * frame[0] - steps[:, None, None] * frame[1], np.nan)
     low, high = np.percentile(values[np.isfinite(values)], [1, 99]) if np.isfinite(values).any() else (0, 1)
-    picture = np.repeat(np.nan_to_num((values - low) / (high - low or 1))[..., None], 3, axis=2)
-    dots = _crossing(np.hstack([(placed - middle) / pixel, colors])[surface.triangles])
-    for nudge in ((-0.5, -0.5), (-0.5, 0.5), (0.5, -0.5), (0.5, 0.5)):
-        _draw(picture, dots[:, :2] + nudge, dots[:, 3:])
-    return _bytes(picture)
+    background = np.nan_to_num((values - low) / (high - low or 1))
+    mesh, cutter = surface.with_vertices((placed - middle) / pixel).to_polydata(), vtkCutter(cut_function=vtkPlane())
+    mesh.GetPointData().SetScalars(numpy_to_vtk(colors.astype(float)))
+    cut = cutter(mesh)
+    if not cut.GetNumberOfLines():
+        return _drawn(background, np.empty((0, 2, 3)), np.empty((0, 2, 3)))
+    lines = vtk_to_numpy(cut.GetLines().GetConnectivityArray()).reshape(-1, 2)
+    return _drawn(
+        background,
+        *(vtk_to_numpy(each)[lines] for each in (cut.GetPoints().GetData(), cut.GetPointData().GetScalars())),
+    )
 
 
 def png(picture: np.ndarray) -> bytes:
     """The file for RGB bytes (rows, columns, 3)."""
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "picture.png"
-        sitk.WriteImage(sitk.GetImageFromArray(picture, isVector=True), str(path), useCompression=True)
-        return path.read_bytes()
+    image, writer = vtkImageData(dimensions=(*picture.shape[1::-1], 1)), vtkPNGWriter(write_to_memory=True)
+    image.GetPointData().SetScalars(numpy_to_vtk(picture[::-1].reshape(-1, 3)))
+    writer.SetInputData(image)
+    writer.Write()
+    return vtk_to_numpy(writer.GetResult()).tobytes()
 
 
 def _frame(view: str) -> np.ndarray:
@@ -83,27 +85,15 @@ def _frame(view: str) -> np.ndarray:
     return np.array([right, up, np.cross(right, up)], float)
 
 
-def _lattice(divisions: int) -> np.ndarray:
-    """Barycentric coordinates (P, 3) of points that fill a triangle."""
-    low, high = np.triu_indices(divisions + 1)
-    return np.column_stack([low, high - low, divisions - high]) / divisions
-
-
-def _crossing(corners: np.ndarray) -> np.ndarray:
-    """Dots along the lines where triangles (T, 3, C) cross the plane on which their third channel is zero."""
-    starts, ends = corners.reshape(-1, corners.shape[2]), corners[:, [1, 2, 0]].reshape(-1, corners.shape[2])
-    crossed = (starts[:, 2] > 0) != (ends[:, 2] > 0)
-    starts, ends = starts[crossed], ends[crossed]
-    points = starts + (ends - starts) * (starts[:, 2] / (starts[:, 2] - ends[:, 2]))[:, None]
-    count = 2 + int(2 * abs(points[::2, :2] - points[1::2, :2]).max(initial=0))
-    return np.linspace(points[::2], points[1::2], count).reshape(-1, corners.shape[2])
-
-
-def _draw(picture: np.ndarray, places: np.ndarray, colors: np.ndarray) -> None:
-    """Colour the pixels at `places` (N, 2), right and up from the middle. Later ones cover earlier ones."""
-    columns, rows = np.clip(places * [1, -1] + len(picture) / 2, 0, len(picture) - 1).astype(int).T
-    picture[rows, columns] = colors
-
-
-def _bytes(picture: np.ndarray) -> np.ndarray:
-    return np.rint(255 * picture.clip(0, 1)).astype(np.uint8)
+def _drawn(background: np.ndarray, cells: np.ndarray, colors: np.ndarray) -> np.ndarray:
+    """Lines or triangles (N, 2 or 3, 3), in pixels right and up from the middle, over greys. Later ones lie on top."""
+    size = len(background)
+    canvas = vtkImageCanvasSource2D(number_of_scalar_components=4, extent=(0, size - 1, 0, size - 1, 0, 0))
+    canvas.FillBox(0, size - 1, 0, size - 1)
+    cells = np.take_along_axis(cells, cells[..., 1:2].argsort(axis=1), axis=1)  # VTK fills only from the bottom up.
+    places = np.floor(cells[..., :2] + size / 2).astype(int).reshape(len(cells), 2 * cells.shape[1])
+    for corners, color in zip(places.tolist(), colors.mean(axis=1).tolist(), strict=True):
+        canvas.SetDrawColor(*color, 1)
+        canvas.FillTriangle(*corners) if len(corners) == 6 else canvas.FillTube(*corners, 1.2)
+    drawn = vtk_to_numpy(canvas().GetPointData().GetScalars()).reshape(size, size, 4)[::-1]
+    return np.rint(255 * np.where(drawn[..., 3:], drawn[..., :3], background[..., None]).clip(0, 1)).astype(np.uint8)
