@@ -10,7 +10,7 @@ import pytest
 
 from appearance_models.runtime.executors import local_executor, map_steps
 from appearance_models.runtime.progress import finish
-from worker_tasks import linger, surroundings
+from runtime.worker_tasks import linger, surroundings
 
 
 def wait_for(condition):

@@ -39,7 +39,7 @@ class FileCase:
 
     def scan(self) -> Scan:
         scan = read_scan(self.image)
-        return Scan(scan.array, scan.grid, getattr(scan, "modality", "") or self.dataset.modality)
+        return Scan(scan.array, scan.grid, scan.modality or self.dataset.modality)
 
     def load(self) -> tuple[Volume, Segmentation]:
         if self.segmentation is None:
