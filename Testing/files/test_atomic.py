@@ -1,5 +1,8 @@
+import errno
+import os
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -71,3 +74,34 @@ def test_an_input_is_recognised_under_another_name(earlier):
         with pytest.raises(InputError, match="also an input"):
             refuse_overwriting([output], [earlier])
     refuse_overwriting([earlier.with_name("new")], [earlier, earlier.with_name("absent")])
+
+
+def test_files_are_told_apart_on_a_drive_that_does_not_number_them(earlier, monkeypatch):
+    earlier.with_name("other").touch()
+    stat = Path.stat
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "stat", lambda path, **_: os.stat_result((stat(path)[0], 0, *stat(path)[2:])))
+        refuse_overwriting([earlier.with_name("other")], [earlier])
+        with pytest.raises(InputError, match="also an input"):
+            refuse_overwriting([earlier.parent / "absent" / ".." / earlier.name], [earlier])
+
+
+@pytest.mark.parametrize("step", ["touch", "replace"], ids=["read-only folder", "open in Excel"])
+def test_a_denied_write_is_tried_once_and_not_blamed_on_the_disk(earlier, monkeypatch, step):
+    attempts = []
+
+    def deny(path, *_, **__):
+        attempts.append(path)
+        raise PermissionError(errno.EACCES, "Access is denied")
+
+    monkeypatch.setattr(Path, step, deny)
+    with pytest.raises(InputError, match=r"denied.*Close it in any program.*may write"), replacing(earlier):
+        pass
+    assert len(attempts) == 1 and contents(earlier.parent) == {"result": "earlier"}
+
+
+def test_the_scratch_file_is_short_and_has_ordinary_rights(earlier):
+    path = earlier.with_name("a-name-of-usual-length.csv")
+    with replacing(path) as scratch:
+        assert len(str(scratch)) <= len(str(path))
+    assert path.stat().st_mode == earlier.stat().st_mode

@@ -1,14 +1,21 @@
 """What a file's name says about its content."""
 
+import locale
 import os
 import re
+import sys
 from pathlib import Path
+
+from ..errors import InputError
 
 SLICER_SEGMENTATION = ".seg.nrrd"
 NIFTI = (".nii", ".nii.gz")
-VOLUMES = (SLICER_SEGMENTATION, ".seg.nhdr", ".nrrd", ".nhdr", *NIFTI, ".mha", ".mhd")
+NIFTI_PAIR = (".hdr", ".img")
+FREESURFER = (".mgz", ".mgh")
+VOLUMES = (SLICER_SEGMENTATION, ".seg.nhdr", ".nrrd", ".nhdr", *NIFTI, ".hdr", ".mha", ".mhd", *FREESURFER)
 WRITABLE = (SLICER_SEGMENTATION, ".nrrd", *NIFTI, ".mha")
 MESHES = (".vtk", ".vtp", ".stl", ".ply", ".obj")
+_DEVICE = re.compile(r"(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[0-9¹²³]) *(\.|$)", re.IGNORECASE)
 
 
 def suffix_of(path: Path) -> str:
@@ -24,8 +31,22 @@ def stem_of(path: Path) -> str:
 
 
 def file_name(text: str) -> str:
-    """Users' text as a visible file name that stays in its folder."""
-    return re.sub(r"^\.|[/\\:\x00-\x1f]", "_", text)
+    """Users' text as a visible file name that stays in its folder, and that Windows allows too."""
+    name = re.sub(r'^\.|[. ]$|[/\\:<>"?*|\x00-\x1f]', "_", text)
+    return f"_{name}" if _DEVICE.match(name) else name
+
+
+def library_path(path: Path) -> str:
+    """A path for SimpleITK or VTK, which hand it to the C library in UTF-8.
+
+    On Windows that library expects the ANSI code page, unless the process has told it otherwise.
+    """
+    if sys.platform == "win32" and not str(path.absolute()).isascii():
+        locale.setlocale(locale.LC_CTYPE, ".UTF-8")
+    try:
+        return os.fsencode(path).decode()
+    except UnicodeError as error:
+        raise InputError(f"{path}: has a path that is not in UTF-8. Rename it, or use a UTF-8 locale.") from error
 
 
 def visible_entries(folder: Path) -> list[Path]:
