@@ -62,12 +62,22 @@ set(MODULE_PYTHON_SCRIPTS
   appearance_models/io/__init__.py
   appearance_models/io/atomic.py
   appearance_models/io/dicom.py
+  appearance_models/io/dicom_files.py
+  appearance_models/io/dicom_rtstruct.py
+  appearance_models/io/dicom_seg.py
+  appearance_models/io/dicom_segments.py
   appearance_models/io/file_names.py
+  appearance_models/io/itk_files.py
   appearance_models/io/markups.py
   appearance_models/io/meshes.py
+  appearance_models/io/mgh.py
   appearance_models/io/nifti.py
+  appearance_models/io/placement.py
   appearance_models/io/reading.py
+  appearance_models/io/refusals.py
+  appearance_models/io/rescaling.py
   appearance_models/io/seg_nrrd.py
+  appearance_models/io/slices.py
   appearance_models/io/surface_writing.py
   appearance_models/io/tables.py
   appearance_models/io/vtk_messages.py

@@ -1,7 +1,9 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import SimpleITK as sitk
-from vtkmodules.vtkFiltersSources import vtkLineSource
+from vtkmodules.vtkFiltersSources import vtkLineSource, vtkSphereSource
 from vtkmodules.vtkIOGeometry import vtkOBJWriter, vtkSTLWriter
 from vtkmodules.vtkIOLegacy import vtkPolyDataWriter
 from vtkmodules.vtkIOPLY import vtkPLYWriter
@@ -16,7 +18,7 @@ from appearance_models.imaging.surface_meshing import surface_of
 from appearance_models.imaging.volume import Volume
 from appearance_models.io.reading import read_segmentation
 from appearance_models.io.writing import write_segmentation, write_volume
-from odd_inputs import LINEAR_PARTS, ramp
+from odd_inputs import LINEAR_PARTS, cause, ramp
 
 MESH_WRITERS = {
     ".vtk": vtkPolyDataWriter,
@@ -168,3 +170,53 @@ def test_an_unknown_suffix_is_not_written(tmp_path, organ):
     with pytest.raises(InputError, match=r"End its name in \.seg\.nrrd"):
         write_segmentation(Segmentation((organ,), GRID), tmp_path / "a.png")
     assert not list(tmp_path.iterdir())
+
+
+def test_a_pinhole_changes_nothing(tmp_path, organ):
+    fine = surface_of(organ, 8000)
+    whole, pricked = (
+        read_segmentation(write_mesh(tmp_path / "a.vtp", Surface(fine.vertices, each).to_polydata()), scan=GRID)
+        for each in (fine.triangles, np.delete(fine.triangles, len(fine.triangles) // 2, axis=0))
+    )
+    assert same_segments(whole, pricked)
+
+
+def test_an_open_surface_is_refused_but_a_seam_is_not(tmp_path, surface):
+    bowl = Surface(surface.vertices, surface.triangles[surface.vertices[surface.triangles[:, 0], 2] < 40])
+    assert "open surface" in cause(read_segmentation, write_mesh(tmp_path / "a.stl", bowl.to_polydata()), scan=GRID)
+    corners = surface.vertices[surface.triangles].reshape(-1, 3)
+    soup = Surface(
+        corners + np.random.default_rng(0).normal(0, 1e-7, corners.shape), np.arange(len(corners)).reshape(-1, 3)
+    )
+    (read,) = read_segmentation(write_mesh(tmp_path / "a.vtp", soup.to_polydata()), scan=GRID).segments
+    assert read.volume == pytest.approx(surface.volume, rel=0.03)
+
+
+@pytest.mark.parametrize("binary", [False, True])
+@pytest.mark.parametrize("suffix", [".ply", ".stl", ".vtk"])
+def test_a_model_cut_anywhere_in_its_faces_is_refused(tmp_path, suffix, binary):
+    sphere, writer = vtkSphereSource(lat_long_tessellation=True, generate_normals=False), MESH_WRITERS[suffix]()
+    writer.SetInputConnection(sphere.GetOutputPort())
+    writer.SetFileType(1 + binary)
+    writer.SetFileName(str(path := tmp_path / f"a{suffix}"))
+    writer.Write()
+    assert read_segmentation(path).segments[0].volume == pytest.approx(0.46, abs=0.02)
+    whole = path.read_bytes()
+    for length in range(20, len(whole) - 40, len(whole) // 37):
+        path.write_bytes(whole[:length])
+        assert "copy" in cause(read_segmentation, path) or "only points" in cause(read_segmentation, path)
+
+
+def test_a_latin_1_name_is_read_and_written_back_in_utf_8(tmp_path, organ):
+    path = tmp_path / "a.seg.nrrd"
+    write_segmentation(Segmentation((organ,), GRID), path)
+    path.write_bytes(path.read_bytes().replace(b":=organ", ":=vésicule".encode("latin-1")))
+    write_segmentation(read_segmentation(path), path)
+    assert ":=vésicule".encode() in path.read_bytes()
+
+
+def test_segments_keep_their_identifiers_and_the_others_get_free_ones(tmp_path, organ):
+    segments = tuple(replace(organ, identifier=name) for name in ("", "Segment_1", "2.25.7", "2.25.7"))
+    write_segmentation(Segmentation(segments, GRID), tmp_path / "a.seg.nrrd")
+    read = read_segmentation(tmp_path / "a.seg.nrrd").segments
+    assert [each.identifier for each in read] == ["Segment_2", "Segment_1", "2.25.7", "Segment_3"]

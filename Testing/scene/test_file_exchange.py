@@ -1,21 +1,26 @@
 """Slicer's own readers and writers are the oracle for ours."""
 
+import json
+
 import numpy as np
 import pytest
 import slicer
 from vtkmodules.util.numpy_support import vtk_to_numpy
+from vtkmodules.vtkCommonCore import reference
 from vtkmodules.vtkCommonMath import vtkMatrix4x4
 from vtkmodules.vtkFiltersSources import vtkSphereSource
 
 from appearance_models.imaging.affine import LPS_RAS
 from appearance_models.imaging.grid import Grid
 from appearance_models.imaging.segmentation import Label, Segment, Segmentation
+from appearance_models.imaging.surface_meshing import surface_of
 from appearance_models.imaging.volume import Volume
 from appearance_models.io.markups import write_points
 from appearance_models.io.meshes import read_surface
-from appearance_models.io.reading import read_segmentation
+from appearance_models.io.reading import read_scan, read_segmentation
+from appearance_models.io.surface_writing import write_surface
 from appearance_models.io.writing import write_segmentation, write_volume
-from odd_inputs import LINEAR_PARTS, is_ramp, ramp
+from odd_inputs import LINEAR_PARTS, NIFTI_HEADERS, is_ramp, ramp, write_nifti_scan
 
 
 def loaded(scene, kind, path):
@@ -92,3 +97,75 @@ def test_points_open_with_their_labels(scene, tmp_path):
     node = loaded(scene, "vtkMRMLMarkupsFiducialNode", tmp_path / "a.mrk.json")
     assert [node.GetNthControlPointLabel(index) for index in range(2)] == ["肝", "unseen"]
     assert list(node.GetNthControlPointPosition(0)) == [-1, -2, 3] and node.GetNumberOfDefinedControlPoints() == 1
+    points = json.loads((tmp_path / "a.mrk.json").read_text("utf-8"))["markups"][0]["controlPoints"]
+    assert [each["positionStatus"] for each in points] == ["defined", "undefined"]  # The schema knows no "missing".
+
+
+def saved_by_slicer(node, path):
+    storage = node.CreateDefaultStorageNode()
+    storage.UnRegister(None)
+    storage.SetFileName(str(path))
+    assert storage.WriteData(node)
+    return path
+
+
+def exported(scene, segmentation):
+    """The label map that Slicer's export makes with no reference volume."""
+    node = scene.AddNewNodeByClass("vtkMRMLLabelMapVolumeNode")
+    slicer.vtkSlicerSegmentationsModuleLogic.ExportAllSegmentsToLabelmapNode(
+        segmentation, node, slicer.vtkSegmentation.EXTENT_REFERENCE_GEOMETRY
+    )
+    return placed(node.GetImageData(), node.GetIJKToRASMatrix)
+
+
+def is_same(first, second):
+    first, second = first.reoriented(), second.reoriented()
+    return first.grid.matches(second.grid) and np.array_equal(first.array, second.array)
+
+
+@pytest.mark.parametrize("header", NIFTI_HEADERS)
+def test_results_lie_on_their_nifti_scan_and_come_back(scene, tmp_path, header):
+    box = write_nifti_scan(tmp_path / "scan.nii", *NIFTI_HEADERS[header])
+    node, scan = loaded(scene, "vtkMRMLScalarVolumeNode", tmp_path / "scan.nii"), read_scan(tmp_path / "scan.nii").grid
+    shown, result = placed(node.GetImageData(), node.GetIJKToRASMatrix), Segmentation.from_label_map(Volume(box, scan))
+    # Slicer reverses the slices of a left-handed scan. The voxels' values say which is which.
+    expected = Volume(box.T.ravel()[shown.array], shown.grid)
+    for name in ("a.nii.gz", "a.nrrd"):
+        write_segmentation(result, tmp_path / name)
+        node = loaded(scene, "vtkMRMLLabelMapVolumeNode", tmp_path / name)
+        theirs = placed(node.GetImageData(), node.GetIJKToRASMatrix)
+        assert is_same(theirs, expected)
+
+    write_segmentation(result, tmp_path / "a.seg.nrrd")
+    node = loaded(scene, "vtkMRMLSegmentationNode", tmp_path / "a.seg.nrrd")
+    theirs = exported(scene, node)
+    assert is_same(theirs, expected)
+    drawn = read_segmentation(saved_by_slicer(node, tmp_path / "b.seg.nrrd"), scan=scan)
+    assert np.array_equal(drawn.segments[0].on(scan), box)
+
+    write_points(tmp_path / "a.mrk.json", scan.corners[-1:], ["corner"], scan=scan)
+    point = loaded(scene, "vtkMRMLMarkupsFiducialNode", tmp_path / "a.mrk.json").GetNthControlPointPosition(0)
+    assert list(point) == pytest.approx(
+        shown.grid.moved(LPS_RAS).to_world(np.argwhere(shown.array == box.size - 1))[0], abs=1e-3
+    )
+
+    write_surface(surface_of(result.segments[0], 500), {}, tmp_path / "a.vtp", scan)
+    node = loaded(scene, "vtkMRMLModelNode", tmp_path / "a.vtp")
+    centre = shown.grid.moved(LPS_RAS).to_world(np.argwhere(expected.array).mean(axis=0))
+    assert node.GetPolyData().GetCenter() == pytest.approx(centre, abs=0.3)
+    inside = read_segmentation(tmp_path / "a.vtp", scan=scan).segments[0].on(scan)
+    assert np.argwhere(inside).mean(axis=0) == pytest.approx(np.argwhere(box).mean(axis=0), abs=0.1)
+
+
+def test_identifiers_and_tags_are_written_back_whole(scene, real_data, tmp_path):
+    def described(path):
+        segmentation = loaded(scene, "vtkMRMLSegmentationNode", path).GetSegmentation()
+        segments, value = map(segmentation.GetSegment, segmentation.GetSegmentIDs()), reference("")
+        keys = ("TerminologyEntry", "Segmentation.Status")
+        return segmentation.GetSegmentIDs(), [
+            each.GetTag(key, value) and str(value) for each in segments for key in keys
+        ]
+
+    original = real_data / "files" / "slicerio" / "SegmentationOverlapping.seg.nrrd"
+    write_segmentation(read_segmentation(original), tmp_path / "a.seg.nrrd")
+    assert described(tmp_path / "a.seg.nrrd") == described(original) and "SCT^" in described(original)[1][0]

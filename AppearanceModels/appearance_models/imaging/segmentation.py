@@ -2,7 +2,7 @@
 
 import colorsys
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -32,14 +32,21 @@ class Label:
 
 @dataclass(frozen=True, eq=False)
 class Segment:
-    """One structure. The boolean mask is cropped to its extent, and has no voxels if the segment is empty."""
+    """One structure. The boolean mask is cropped to its extent, and has no voxels if the segment is empty.
+
+    `identifier` and `tags` are Slicer's segment ID and tags, such as ``TerminologyEntry``, if the source had them.
+    """
 
     label: Label
     mask: Volume
+    identifier: str = ""
+    tags: dict[str, str] = field(default_factory=dict)
 
     @classmethod
-    def from_mask(cls, label: Label, mask: Volume) -> "Segment":
-        return cls(label, mask.cropped(bounding_box(mask.array)))
+    def from_mask(
+        cls, label: Label, mask: Volume, identifier: str = "", tags: Mapping[str, str] | None = None
+    ) -> "Segment":
+        return cls(label, mask.cropped(bounding_box(mask.array)), identifier, dict(tags or {}))
 
     @property
     def voxel_count(self) -> int:
@@ -105,6 +112,10 @@ class Segmentation:
         for segment in self.segments:
             segment.paint(array, self.grid, segment.label.value)
         return Volume(array, self.grid)
+
+    def moved(self, matrix: np.ndarray) -> "Segmentation":
+        segments = tuple(replace(segment, mask=segment.mask.moved(matrix)) for segment in self.segments)
+        return Segmentation(segments, self.grid.moved(matrix))
 
     def find(self, name: str) -> Segment | None:
         """The segment of that name, or else the one whose label value is that number."""

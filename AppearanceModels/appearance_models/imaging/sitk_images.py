@@ -36,6 +36,14 @@ def to_volume(image: sitk.Image, source: str) -> Volume:
     return Volume(array.reshape(grid.shape + array.shape[image.GetDimension() :]), grid)
 
 
+def to_channels(image: sitk.Image, source: str) -> list[Volume]:
+    """A volume for each step along the fourth axis, and for each component of a voxel."""
+    check_three_dimensional(image.GetSize()[:3], source)
+    grid = grid_of(image)
+    array = array_of(image).reshape(-1, *grid.shape, image.GetNumberOfComponentsPerPixel())
+    return [Volume(channel, grid) for step in array for channel in np.moveaxis(step, -1, 0)]
+
+
 def to_image(volume: Volume) -> sitk.Image:
     array, grid = volume.array, volume.grid
     image = sitk.GetImageFromArray(array.view(np.uint8) if array.dtype == bool else array, isVector=array.ndim > 3)

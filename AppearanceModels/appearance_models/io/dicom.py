@@ -1,100 +1,147 @@
-"""A DICOM series, placed by each slice's own position, so that gantry tilt and uneven slices are right."""
+"""A DICOM scan, from single slices or multi-frame files. Each frame has its own position and rescale."""
 
+from collections import defaultdict
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
-import SimpleITK as sitk
 
 from ..errors import InputError
-from ..imaging.affine import compose
-from ..imaging.grid import Grid
 from ..imaging.limits import check_voxel_count
-from ..imaging.sitk_images import array_of, grid_of, to_volume
 from ..imaging.volume import Scan
-from .file_names import visible_entries
+from .dicom_files import (
+    DAMAGED,
+    RTSTRUCT,
+    SEG,
+    Frame,
+    decoding,
+    dicom_files,
+    frames_of,
+    kind_of,
+    read_file,
+    stored_pixels,
+)
+from .rescaling import rescaled
+from .slices import evenly_spaced, heights_of, normal_of, wide_gaps
 
-_DAMAGED = "is a truncated or damaged slice. Get a new copy of the series."
+if TYPE_CHECKING:
+    from pydicom import Dataset
+
+_NO_SCANS = (SEG, RTSTRUCT, "DICOM RT Dose")
+_RESCALE = "PixelValueTransformationSequence"
 
 
 def series_in(folder: Path) -> tuple[str, ...]:
-    """The identifiers of the DICOM series directly in a folder."""
-    return tuple({header.SeriesInstanceUID for header in _headers(folder).values() if "Rows" in header})
+    """The identifiers of the series of DICOM images directly in a folder. Segmentations and doses do not count."""
+    found = set()
+    with suppress(OSError):
+        for path in dicom_files(folder):
+            with suppress(InputError), decoding(path):
+                if _is_image(header := read_file(path)):
+                    found.add(str(header.get("SeriesInstanceUID")))
+    return tuple(sorted(found))
 
 
 def read_series(path: Path) -> Scan:
-    """The only series in a folder, or the series that a file belongs to."""
-    series = series_in(path) if path.is_dir() else (_header(path).get("SeriesInstanceUID"),)
-    if not series:
+    """The only scan in a folder, or the one that a file belongs to. Localisers and copies are passed over."""
+    with decoding(path):
+        frames = _only_volume(_frames_by_series(path), path)
+        if not all(frame.is_like(frames[0]) for frame in frames):
+            raise InputError(f"{path}: its frames differ in size, spacing or direction. Keep only those of one volume.")
+        steps, modality = frames[0].steps, str(frames[0].header.get("Modality") or "")
+        frames.sort(key=lambda frame: float(heights_of(frame.origin, steps)))
+        _check_positions(frames, path)
+        check_voxel_count((*frames[0].shape[::-1], len(frames)), str(path))
+        pixels = {each: stored_pixels(each) for each in dict.fromkeys(frame.path for frame in frames)}
+        slices = [
+            rescaled(
+                pixels[frame.path][frame.index],
+                float(frame.get(_RESCALE, "RescaleSlope", 1)),
+                float(frame.get(_RESCALE, "RescaleIntercept", 0)),
+            )
+            for frame in frames
+        ]
+    volume = evenly_spaced(slices, np.array([frame.origin for frame in frames]), steps, str(path))
+    return Scan(volume.array, volume.grid, modality)
+
+
+def _is_image(header: "Dataset") -> bool:
+    return "Rows" in header and kind_of(header) not in _NO_SCANS
+
+
+def _headers(path: Path) -> dict[Path, "Dataset"]:
+    """The files that may hold the scan's frames. A damaged file in the folder may be one of them, and is refused."""
+    if path.is_dir():
+        return {each: read_file(each) for each in dicom_files(path)}
+    own = read_file(path)
+    if not _is_image(own) or (int(own.get("NumberOfFrames") or 1) > 1 and "ConcatenationUID" not in own):
+        return {path: own}
+    series = own.get("SeriesInstanceUID")
+    others = _headers(path.parent).items()
+    return {each: header for each, header in others if header.get("SeriesInstanceUID", series) == series} | {path: own}
+
+
+def _frames_by_series(path: Path) -> list[list[Frame]]:
+    headers = _headers(path)
+    images = {each: header for each, header in headers.items() if _is_image(header)}
+    for each, header in headers.items():
+        if each not in images and kind_of(header).endswith(" Image"):
+            raise InputError(f"{each}: {DAMAGED}")
+    if not headers:
         raise InputError(f"{path}: is a folder without a DICOM series. Choose a scan's file or its DICOM folder.")
-    if len(series) > 1:
-        raise InputError(f"{path}: holds {len(series)} DICOM series. Choose one file of the series that you want.")
-    headers = _headers(path if path.is_dir() else path.parent)
-    names = [name for name, header in headers.items() if header.get("SeriesInstanceUID") == series[0]] or [path]
-    if not path.is_dir() and int(_header(path).get("NumberOfFrames") or 1) > 1:
-        names = [path]
-    first, header = _read_slice(names[0]), _header(names[0])
-    if len(names) == 1:
-        return Scan(array_of(first), to_volume(first, str(path)).grid, header.get("Modality", ""))
-    for name, other in headers.items():
-        if "Rows" not in other and other.file_meta.get("MediaStorageSOPClassUID") == header.get("SOPClassUID"):
-            raise InputError(f"{name}: {_DAMAGED}")
-    check_voxel_count((*first.GetSize(), len(names)), str(path))
-    slices = [first, *(_read_slice(name) for name in names[1:])]
-    grids = [grid_of(image) for image in slices]
-    in_plane = grids[0].affine[:3, 1:3]
-    if any(
-        grid.shape != (1, *grids[0].shape[1:]) or not np.allclose(grid.affine[:3, 1:3], in_plane, atol=1e-3)
-        for grid in grids
-    ):
-        raise InputError(f"{path}: its slices differ in size or direction. Keep only the slices of one volume.")
-    origins = np.array([grid.affine[:3, 3] for grid in grids])
-    heights = origins @ np.cross(*in_plane.T[::-1]) / np.linalg.norm(np.cross(*in_plane.T))
-    order = np.argsort(heights)
-    if np.diff(heights[order]).min() < 1e-4:
+    if not images:
+        kind = kind_of(next(iter(headers.values())))
+        raise InputError(f"{path}: {'holds' if path.is_dir() else 'is'} a {kind}, not a scan. Choose the images.")
+    series: dict[str, dict[object, Frame]] = defaultdict(dict)
+    for each, header in images.items():
+        for frame in frames_of(each, header):  # A copied file has the same key as its original.
+            key = header.get("SOPInstanceUID") or each, header.get("InstanceNumber"), frame.index, *frame.origin
+            series[header.get("SeriesInstanceUID")].setdefault(key, frame)
+    if not series:
         raise InputError(
-            f"{path}: has several slices at one position, as a 4D series does. Keep only the slices of one volume."
+            f"{path}: is a {kind_of(next(iter(images.values())))} whose frames state no position, orientation or "
+            "spacing. Load it in Slicer, check its sides and save it as NRRD."
         )
-    array = _evenly_spaced([array_of(slices[index])[0] for index in order], heights[order], str(path))
-    step = (origins[order[-1]] - origins[order[0]]) / (len(array) - 1)
-    grid = Grid(array.shape[:3], compose(np.column_stack([step, in_plane]), origins[order[0]]))
-    return Scan(array, grid, header.get("Modality", ""))
+    return [list(frames.values()) for frames in series.values()]
 
 
-def _header(path: Path, pixels: bool = False) -> Any:
-    import pydicom  # Only DICOM waits for it to load.
-
-    try:
-        return pydicom.dcmread(path, stop_before_pixels=not pixels, force=True)
-    except Exception as error:  # pydicom has no one kind of failure.
-        raise InputError(f"{path}: {_DAMAGED}") from error
-
-
-def _headers(folder: Path) -> dict[Path, Any]:
-    from pydicom.misc import is_dicom
-
-    files = filter(Path.is_file, visible_entries(folder))
-    return {path: _header(path) for path in files if is_dicom(path) or path.suffix.lower() == ".dcm"}
+def _only_volume(series: list[list[Frame]], path: Path) -> list[Frame]:
+    volumes = [frames for frames in map(_without_localisers, series) if len(frames) > 1]
+    if len(volumes) > 1:
+        raise InputError(f"{path}: holds {len(volumes)} DICOM series. Choose one file of the series that you want.")
+    if not volumes:
+        raise InputError(f"{path}: is a 2D image, a localiser, or frames in several directions. Choose a 3D volume.")
+    return volumes[0]
 
 
-def _read_slice(path: Path) -> sitk.Image:
-    """Some versions of GDCM make up the pixels that a truncated file lacks."""
-    pixels = _header(path, pixels=True).get_item("PixelData")
-    if pixels is None or len(pixels.value) < pixels.length < 0xFFFFFFFF:
-        raise InputError(f"{path}: {_DAMAGED}")
-    return sitk.ReadImage(str(path), imageIO="GDCMImageIO")
+def _without_localisers(frames: list[Frame]) -> list[Frame]:
+    """A localiser says that it is one, or lies across the direction that most of the frames have."""
+    frames = [frame for frame in frames if "LOCALIZER" not in (frame.header.get("ImageType") or ())]
+    normals = np.array([normal_of(frame.steps) for frame in frames]).reshape(-1, 3)
+    alike: Iterable[bool] = max(
+        (abs(normals @ each) > 0.8 for each in np.unique(normals.round(2), axis=0)), key=sum, default=[]
+    )
+    kept = [frame for frame, keep in zip(frames, alike, strict=True) if keep]
+    return kept if 2 * len(kept) > len(frames) else []
 
 
-def _evenly_spaced(slices: list[np.ndarray], heights: np.ndarray, source: str) -> np.ndarray:
-    """Slices at uneven heights are interpolated at the smallest gap, but at most to four times as many."""
+def _check_positions(frames: list[Frame], path: Path) -> None:
+    """A slice is missing where a gap is a multiple of those around it, or is wide where the numbering skips."""
+    heights = heights_of(np.array([frame.origin for frame in frames]), frames[0].steps)
     gaps = np.diff(heights)
-    if abs(heights - np.linspace(heights[0], heights[-1], len(heights))).max() < 0.02 * gaps.mean():
-        return np.stack(slices)
-    count = min(round(gaps.sum() / gaps.min()) + 1, 4 * len(slices))
-    check_voxel_count((*slices[0].shape[::-1], count), source)
-    array = np.empty((count, *slices[0].shape), np.float32)
-    places = np.interp(np.linspace(heights[0], heights[-1], count), heights, np.arange(len(slices)))
-    for index, place in enumerate(places):
-        below = min(int(place), len(slices) - 2)
-        array[index] = (below + 1 - place) * slices[below] + (place - below) * slices[below + 1]
-    return array
+    if gaps.min() < 1e-3:
+        raise InputError(
+            f"{path}: has several frames at one position, as a 4D series does. Keep only the frames of one volume."
+        )
+    missing = wide_gaps(gaps)
+    counts = np.diff([int(frame.header.get("InstanceNumber") or 0) for frame in frames])
+    if (counts > 0).all() or (counts < 0).all():
+        missing |= (abs(counts) > abs(counts).min()) & (gaps > 1.5 * gaps.min())
+    if missing.any():
+        first = int(missing.argmax())
+        raise InputError(
+            f"{path}: slices are missing: there is a gap of {gaps[first]:.3g} mm after frame {first + 1} of "
+            f"{len(frames)} ({frames[first].path.name}). Get the whole series."
+        )

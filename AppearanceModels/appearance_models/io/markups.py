@@ -6,7 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
+from ..imaging.affine import transform
+from ..imaging.grid import Grid
 from .atomic import replacing
+from .placement import to_shown
 
 _SCHEMA = (
     "https://raw.githubusercontent.com/slicer/slicer/master/Modules/Loadable/Markups/Resources/Schema/"
@@ -14,8 +17,14 @@ _SCHEMA = (
 )
 
 
-def write_points(path: Path, points: np.ndarray, labels: Sequence[str], descriptions: Sequence[str] = ()) -> None:
-    """Labelled points (N, 3) in LPS millimetres. One that holds NaN is listed but not placed."""
+def write_points(
+    path: Path, points: np.ndarray, labels: Sequence[str], descriptions: Sequence[str] = (), scan: Grid | None = None
+) -> None:
+    """Labelled points (N, 3) in LPS millimetres. One that holds NaN is listed but not placed.
+
+    Given the grid of their `scan`, they are put where Slicer shows that.
+    """
+    points = transform(to_shown(scan), points)
     entries = [
         {"id": str(index + 1), "label": label, "description": description} | _placement(point)
         for index, (point, label, description) in enumerate(
@@ -30,4 +39,4 @@ def write_points(path: Path, points: np.ndarray, labels: Sequence[str], descript
 def _placement(point: np.ndarray) -> dict[str, object]:
     if np.isfinite(point).all():
         return {"position": point.tolist(), "positionStatus": "defined"}
-    return {"positionStatus": "missing"}
+    return {"positionStatus": "undefined"}

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from vtkmodules.util.numpy_support import vtk_to_numpy
 from vtkmodules.vtkCommonDataModel import vtkDataSet, vtkPolyData
+from vtkmodules.vtkFiltersCore import vtkFeatureEdges, vtkStaticCleanPolyData
 from vtkmodules.vtkIOGeometry import vtkOBJReader, vtkSTLReader
 from vtkmodules.vtkIOLegacy import vtkPolyDataReader
 from vtkmodules.vtkIOPLY import vtkPLYReader
@@ -21,7 +22,7 @@ from ..imaging.limits import MAX_MESH_BYTES, MAX_VERTICES, check_voxel_count
 from ..imaging.segmentation import Label, Segmentation, distinct_color
 from ..imaging.surface import Surface
 from ..imaging.surface_filling import segment_of
-from .file_names import suffix_of
+from .file_names import library_path, suffix_of
 from .vtk_messages import vtk_messages
 
 _READERS = {
@@ -32,6 +33,7 @@ _READERS = {
     ".obj": vtkOBJReader,
 }
 _VOXELS_ACROSS = 200
+_PINHOLE = 0.1  # The length of open edges that filling bridges, as a share of the root of the area.
 _VOLUME_MESH = "is a volume mesh, not a surface. Extract its surface and choose that."
 
 
@@ -39,7 +41,7 @@ def read_surface(path: Path) -> Surface:
     """A model in LPS. As in Slicer, a file is in LPS unless its header says ``SPACE=RAS``."""
     if path.stat().st_size > MAX_MESH_BYTES:
         raise InputError(f"{path}: is larger than the limit of {MAX_MESH_BYTES >> 30} GiB. Decimate the model.")
-    reader = _READERS[suffix_of(path)](file_name=str(path))
+    reader = _READERS[suffix_of(path)](file_name=library_path(path))
     with vtk_messages() as messages:
         if suffix_of(path) == ".vtk" and reader.IsFileUnstructuredGrid():
             raise InputError(f"{path}: {_VOLUME_MESH}")
@@ -67,7 +69,11 @@ def clean_surface(mesh: vtkDataSet, source: str) -> Surface:
 
 
 def segmentation_from_surface(surface: Surface, label: Label, source: str, scan: Grid | None) -> Segmentation:
-    """The inside of a surface, on the lattice of its `scan` but not cut to it. A surface that misses it is refused."""
+    """The inside of a surface, on the lattice of its `scan` but not cut to it. An open or stray one is refused."""
+    welder = vtkStaticCleanPolyData(tolerance=1e-6)  # Filling leaks through a seam of nearly equal points.
+    surface = Surface.from_polydata(welder(surface.to_polydata()))
+    if _open_length(surface) > _PINHOLE * np.sqrt(surface.areas.sum()):
+        raise InputError(f"{source}: is an open surface, which has no inside. Close its holes, or get a whole copy.")
     if scan is None:
         scan = Grid.around(surface.vertices, np.ptp(surface.vertices, axis=0).max() / _VOXELS_ACROSS)
     check_points_on_scan(surface.vertices, scan, source)
@@ -91,6 +97,15 @@ def _pad_ply(reader: vtkPLYReader, data: bytes) -> bool:
     reader.SetInputString(data + bytes(8 * rows * header.count(b"property")))
     reader.ReadFromInputStringOn()
     return True
+
+
+def _open_length(surface: Surface) -> float:
+    """The length of the edges that have a triangle on one side only."""
+    edges = vtkFeatureEdges(feature_edges=False, non_manifold_edges=False, coloring=False)
+    if not (rim := edges(surface.to_polydata())).GetNumberOfLines():
+        return 0.0
+    ends = vtk_to_numpy(rim.GetPoints().GetData())[vtk_to_numpy(rim.GetLines().GetConnectivityArray())]
+    return float(np.linalg.norm(ends[::2] - ends[1::2], axis=1).sum())
 
 
 def _is_sound(mesh: vtkPolyData) -> bool:

@@ -9,8 +9,10 @@ from vtkmodules.vtkCommonCore import vtkStringArray
 from vtkmodules.vtkCommonDataModel import vtkPolyData
 from vtkmodules.vtkIOXML import vtkXMLPolyDataWriter
 
+from ..imaging.grid import Grid
 from ..imaging.surface import Surface
 from .atomic import replacing
+from .placement import to_shown
 
 
 def with_maps(polydata: vtkPolyData, maps: Mapping[str, np.ndarray]) -> vtkPolyData:
@@ -23,8 +25,12 @@ def with_maps(polydata: vtkPolyData, maps: Mapping[str, np.ndarray]) -> vtkPolyD
     return polydata
 
 
-def write_surface(surface: Surface, maps: Mapping[str, np.ndarray], path: Path) -> None:
-    """A ``.vtp`` file in LPS, with named values (V,) on its vertices. The first map is the active one."""
+def write_surface(surface: Surface, maps: Mapping[str, np.ndarray], path: Path, scan: Grid | None = None) -> None:
+    """A ``.vtp`` file in LPS, with named values (V,) on its vertices. The first map is the active one.
+
+    Given the grid of its `scan`, it is put where Slicer shows that.
+    """
+    surface = surface.moved(to_shown(scan))
     polydata, space, writer = with_maps(surface.to_polydata(), maps), vtkStringArray(), vtkXMLPolyDataWriter()
     space.SetName("SPACE")
     space.InsertNextValue("LPS")
