@@ -33,7 +33,7 @@ LAYERS = [  # A layer may import those above it, but none on its own row.
 MAY_IMPORT = {name: set().union(*LAYERS[:row]) for row, names in enumerate(LAYERS) for name in names}
 MAY_IMPORT["aam"] -= {"prior"}
 SHIPPED = {"numpy", "scipy", "vtkmodules", "SimpleITK", "pydicom", *sys.stdlib_module_names}
-EXTRAS = {"scene": {"slicer", "vtk"}, "cli": {"tqdm"}, "runtime": {"distributed"}}
+EXTRAS = {"io": {"nibabel"}, "scene": {"slicer", "vtk"}, "cli": {"tqdm"}, "runtime": {"distributed"}}
 
 
 def imported_names(path):
