@@ -16,7 +16,7 @@ def new_scene():
     home = tempfile.TemporaryDirectory()
     scene, logics = headless.new_scene(Path(home.name))
     cache, transfers = slicer.vtkCacheManager(), slicer.vtkDataIOManager()
-    cache.SetRemoteCacheDirectory(home.name)
+    cache.SetRemoteCacheDirectory(f"{home.name}/cache")
     transfers.SetCacheManager(cache)
     scene.SetCacheManager(cache)
     scene.SetDataIOManager(transfers)

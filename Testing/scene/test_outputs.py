@@ -103,7 +103,7 @@ def test_a_saved_scene_holds_its_models_and_settings(scene, tmp_path):
     SURFACES.format.save(TETRAHEDRON, tmp_path / "modèle.zip")
     state = Remembered(scene)
     state.model, state.subject, state.settings = (
-        SURFACES.load(scene, tmp_path / "modèle.zip"),
+        SURFACES.add(scene, SURFACES.format.load(tmp_path / "modèle.zip"), "modèle"),
         'a "b" <肝> %20',
         PriorSettings(beta=0.5),
     )
@@ -115,7 +115,7 @@ def test_a_saved_scene_holds_its_models_and_settings(scene, tmp_path):
         PriorSettings(beta=0.5),
         [state.model],
     )
-    SURFACES.save(state.model, tmp_path / "again.zip")
+    SURFACES.format.save(SURFACES.get(state.model), tmp_path / "again.zip")
     assert (tmp_path / "again.zip").read_bytes() == original
 
 
