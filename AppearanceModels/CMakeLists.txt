@@ -109,6 +109,7 @@ set(MODULE_PYTHON_SCRIPTS
   appearance_models/prior/clustering.py
   appearance_models/prior/fusion.py
   appearance_models/prior/fuzzy.py
+  appearance_models/prior/lines.py
   appearance_models/prior/mixture.py
   appearance_models/prior/model.py
   appearance_models/prior/order.py
@@ -116,9 +117,13 @@ set(MODULE_PYTHON_SCRIPTS
   appearance_models/prior/profiles.py
   appearance_models/prior/protocol.py
   appearance_models/prior/samples.py
+  appearance_models/prior/scoring.py
+  appearance_models/prior/search.py
   appearance_models/prior/settings.py
   appearance_models/prior/smoothing.py
   appearance_models/prior/subject.py
+  appearance_models/prior/tuning.py
+  appearance_models/prior/tuning_result.py
   appearance_models/registration/__init__.py
   appearance_models/registration/alignment.py
   appearance_models/registration/closest_points.py

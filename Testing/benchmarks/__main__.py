@@ -13,6 +13,8 @@ SUBJECTS = (
     "scaling",
     "command_line",
     "priors",
+    "boundaries",
+    "tuning",
     "inspection",
     "inspection_unplanted",
     "sliders",

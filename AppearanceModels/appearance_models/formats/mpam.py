@@ -13,6 +13,7 @@ from ..prior.mixture import Mixture, Regulariser
 from ..prior.protocol import Protocol
 from ..prior.settings import PriorSettings
 from ..prior.subject import Subject
+from ..prior.tuning_result import TuningResult
 from ..registration.surfaces import ClosestVertices, ShadedSurface
 from . import upgrades
 from .archive import Format
@@ -47,8 +48,10 @@ def _fits_together(prior: Prior) -> bool:
 
 PRIOR_SETTINGS = Record(
     PriorSettings,
-    j=Field(NUMBER, 0.6),
+    j=Field(Optional(NUMBER), 0.6),
     beta=Field(Optional(NUMBER), None),
+    fusion=Field(TEXT, "paper"),
+    beta_rule=Field(TEXT, "paper"),
     side=Field(TEXT, "outward"),
     samples=Field(INTEGER, 10),
     step=Field(Optional(NUMBER), None),
@@ -72,16 +75,31 @@ _CLUSTERING = Record(
     trials=_mixture("M"),
     likelihoods=Array("betas"),
     auto_beta=NUMBER,
+    gains=Field(Optional(Array("betas")), None),
 )
 _SUBJECT = Record(
     Subject,
-    "V",
+    "V L",
     lambda each: within(each.correspondence.from_reference, len(each.window)),
     name=TEXT,
     sampling=Record(Sampling, surface=surface("V"), features=Array("V M")),
     clustering=_CLUSTERING,
     correspondence=Record(ClosestVertices, to_reference=Array("V", "i"), from_reference=Array("R", "i")),
     window=Array("V W"),
+    wide_window=Field(Optional(Array("V L")), None),
+)
+_TUNING = Record(
+    TuningResult,
+    "js betas counts",
+    lambda each: each.errors.size and each.counts.size,
+    js=Array("js"),
+    betas=Array("betas"),
+    errors=Array("betas js"),
+    auto_beta_errors=Array("js"),
+    start_error=NUMBER,
+    held_out=INTEGER,
+    counts=Array("counts", "i"),
+    **dict.fromkeys(("modes", "pooled", "per_vertex"), Array("counts")),
 )
 _FEATURES = Record(
     BoundaryFeatures,
@@ -114,6 +132,7 @@ _PRIOR = Record(
     shape=Record(ShadedSurface, surface=surface("R"), tone=Field(Array("R"), attribute="brightness")),
     subjects=List(_SUBJECT),
     skipped=Field(List(TEXT), ()),
+    tuning=Field(Optional(_TUNING), None),
     features=_FEATURES,
     examples=Mapping(_EXAMPLES),
     likelihood=Optional(_LIKELIHOOD),

@@ -27,6 +27,8 @@ from .subject import Subject
 
 P = TypeVar("P", bound=MultimodalPrior)
 
+_WIDE = 13  # Samples to either side: enough for tuning to displace a boundary and then search round it.
+
 
 def build(
     cases: Sequence[Case],
@@ -101,8 +103,12 @@ def _subject(
     sampling = Sampling(outline.surface, features)
     if not sampling.seen.any():
         raise InputError(f"{case.name}: no profile lies within the scan. Choose a smaller step.")
-    window = outline.profiles(protocol.window_offsets, not protocol.ct).clip(-6e4, 6e4).astype(np.float16)
-    return Subject(case.name, sampling, cluster(sampling, settings), correspondence(outline.shape, reference), window)
+    window, wide = (
+        outline.profiles(offsets, not protocol.ct).clip(-6e4, 6e4).astype(np.float16)
+        for offsets in (protocol.window_offsets, protocol.line_offsets(_WIDE))
+    )
+    clustering = cluster(sampling, settings)
+    return Subject(case.name, sampling, clustering, correspondence(outline.shape, reference), window, wide)
 
 
 def _custom(feature: Feature, outline: Outline, normalise: bool) -> np.ndarray:

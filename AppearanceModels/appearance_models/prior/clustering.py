@@ -11,7 +11,15 @@ from .mixture import Mixture, Regulariser, e_step, log_joint
 from .order import best_index, criteria, sweep
 from .samples import Samples
 from .settings import MAX_MODES, PriorSettings
-from .smoothing import BETAS, automatic_beta, correlation_weights, fixed_point, neighbourhood_em
+from .smoothing import (
+    BETAS,
+    automatic_beta,
+    correlation_weights,
+    fixed_point,
+    neighbourhood_em,
+    prediction_gains,
+    predictive_beta,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +51,7 @@ class Clustering:
 
     `criteria` holds a curve over the mode counts `counts`. For the chosen count, `trials` are the mixtures that
     neighbourhood EM reached at each of `betas`, one after another, and `likelihoods` their log-likelihoods.
+    `gains` is the curve that `auto_beta` was read from, or None if it was read from the likelihoods, as in the paper.
     """
 
     regulariser: Regulariser
@@ -52,6 +61,7 @@ class Clustering:
     trials: Mixture
     likelihoods: np.ndarray
     auto_beta: float
+    gains: np.ndarray | None
 
     @property
     def mode_count(self) -> int:
@@ -75,7 +85,7 @@ class Clustering:
 
 
 def cluster(sampling: Sampling, settings: PriorSettings) -> Clustering:
-    """MixtureFit every number of modes, choose one, and smooth it at every beta."""
+    """Fit every number of modes, choose one, and smooth it at every beta."""
     samples, regulariser = sampling.samples, Regulariser(settings.regulariser, settings.h)
     counts = list(range(1 if settings.modes == 1 else 2, MAX_MODES + 1))
     fits, partitions = sweep(samples, counts, regulariser, settings.seed)
@@ -86,5 +96,10 @@ def cluster(sampling: Sampling, settings: PriorSettings) -> Clustering:
     trials = [neighbourhood_em(samples, fits[index], sampling.weights, beta, regulariser) for beta in BETAS]
     likelihoods = np.array([trial.likelihood for trial in trials])
     mixtures = Mixture.stack([trial.mixture for trial in trials])
-    auto_beta = automatic_beta(likelihoods, samples.count)
-    return Clustering(regulariser, np.array(counts), curves, BETAS, mixtures, likelihoods, auto_beta)
+    if settings.beta_rule == "paper":
+        gains, auto_beta = None, automatic_beta(likelihoods, samples.count)
+    else:
+        start = fits[index].mixture
+        gains = prediction_gains(log_joint(samples, start, regulariser), start.weights, sampling.weights)
+        auto_beta = predictive_beta(gains)
+    return Clustering(regulariser, np.array(counts), curves, BETAS, mixtures, likelihoods, auto_beta, gains)

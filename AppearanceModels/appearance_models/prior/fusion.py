@@ -5,6 +5,7 @@
 
 import numpy as np
 from scipy import sparse
+from scipy.cluster import hierarchy
 from scipy.sparse import csgraph
 
 from .mixture import Mixture
@@ -32,6 +33,21 @@ def strongest_arcs(modes: Mixture, owners: np.ndarray) -> tuple[np.ndarray, np.n
     return np.column_stack([forest.row, forest.col])[order], 2 - forest.data[order]
 
 
+def average_arcs(modes: Mixture, owners: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """As `strongest_arcs`, but an arc joins two groups, and its strength is the mean index between their modes.
+
+    So one mode that lies between two groups cannot chain them together. Modes of one subject count as not overlapping.
+    """
+    if owners[0] == owners[-1]:
+        return np.empty((0, 2), int), np.empty(0)
+    distances = np.where(owners[:, None] == owners, 1, 1 - jaccard_indices(modes)).clip(0, 1)
+    tree = hierarchy.linkage(distances[np.triu_indices(len(owners), 1)], "average")
+    members = list(range(len(owners)))  # One mode of each of the tree's nodes.
+    for first in tree[:, 0].astype(int):
+        members.append(members[first])
+    return np.array(members)[tree[:, :2].astype(int)], (1 - tree[:, 2]).clip(0, 1)
+
+
 def leaders(ends: np.ndarray, identities: np.ndarray) -> np.ndarray:
     """For each mode (T,), the lowest identity among the modes that the arcs `ends` (A, 2) connect it to."""
     graph = sparse.coo_array((np.ones(len(ends)), tuple(ends.T)), shape=(len(identities),) * 2)
@@ -50,6 +66,16 @@ def lasting_identities(modes: Mixture, owners: np.ndarray) -> np.ndarray:
         absorbed.append(lighter)
     survivors = sorted(np.unique(heads), key=lambda head: -modes.weights[head])
     return np.argsort(survivors + absorbed[::-1])
+
+
+def identities_by_share(modes: Mixture, owners: np.ndarray) -> np.ndarray:
+    """Numbers (T,) for the modes, by the weight of the largest group that each leads along the `average_arcs`."""
+    heads, weights = np.arange(len(owners)), modes.weights.copy()
+    for ends in average_arcs(modes, owners)[0]:
+        lighter, heavier = sorted(heads[ends], key=lambda head: weights[head])
+        heads[heads == lighter] = heavier
+        weights[heavier] += weights[lighter]
+    return np.argsort(np.argsort(-weights, kind="stable"))
 
 
 def merged(modes: Mixture, groups: np.ndarray) -> Mixture:

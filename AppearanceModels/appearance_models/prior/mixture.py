@@ -110,20 +110,20 @@ def log_joint(samples: Samples, mixture: Mixture, regulariser: Regulariser) -> n
     means = (mixture.means - samples.centre) / samples.scale
     covariances = regulariser(mixture.covariances / samples.scale**2)
     constants = np.log(mixture.weights) - samples.dimension * (np.log(samples.scale) + 0.5 * np.log(2 * np.pi))
-    coefficients = _coefficients(means, covariances)
+    coefficients = log_density_coefficients(means, covariances)
     coefficients[:, 0] += constants
     logs = coefficients.astype(np.float32) @ samples.terms
     if samples.members:
         valid = samples.patterns[:, None]
         marginals = np.where(valid[..., None] & valid[..., None, :], covariances, np.eye(samples.dimension))
-        coefficients = _coefficients(means * valid, marginals) / valid.mean(axis=-1, keepdims=True)
+        coefficients = log_density_coefficients(means * valid, marginals) / valid.mean(axis=-1, keepdims=True)
         coefficients[..., 0] += constants
         for pattern, rows in enumerate(samples.members):
             logs[:, rows] = coefficients[pattern].astype(np.float32) @ samples.terms[:, rows]
     return logs
 
 
-def _coefficients(means: np.ndarray, covariances: np.ndarray) -> np.ndarray:
+def log_density_coefficients(means: np.ndarray, covariances: np.ndarray) -> np.ndarray:
     """-1/2 (log |Sigma| + (x - mu)' Sigma^-1 (x - mu)), expanded as the coefficients of 1, x_u and x_u x_v."""
     precisions = np.linalg.inv(covariances)
     linear = (precisions @ means[..., None])[..., 0]

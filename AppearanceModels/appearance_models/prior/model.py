@@ -1,12 +1,13 @@
 """The multimodal prior appearance model."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
+from .. import tuned
 from ..imaging.segmentation import Label, distinct_color
 from ..imaging.surface import Surface
 from ..registration.surfaces import ShadedSurface
@@ -15,6 +16,24 @@ from .mixture import Mixture
 from .protocol import Protocol
 from .settings import PriorSettings
 from .subject import Subject
+from .tuning_result import TuningResult
+
+_COLORS = [
+    "3b75af",
+    "ef8636",
+    "519e3e",
+    "c53a32",
+    "8d69b8",
+    "e7c234",
+    "4fbccc",
+    "d57dbf",
+    "84584e",
+    "1d3f73",
+    "a6d672",
+    "f5a9a0",
+    "17756b",
+    "7d1f55",
+]
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +55,10 @@ class Mode:
 
     @property
     def color(self) -> tuple[float, float, float]:
-        return distinct_color(self.identity)
+        if self.identity >= len(_COLORS):
+            return distinct_color(self.identity)
+        red, green, blue = bytes.fromhex(_COLORS[self.identity])
+        return red / 255, green / 255, blue / 255
 
     @property
     def sd(self) -> np.ndarray:
@@ -59,6 +81,7 @@ class MultimodalPrior:
 
     What depends on J and beta is worked out when first asked for. `skipped` says which cases the last change left out,
     and why. Wherever a method takes `subject`, it is an index into `subjects`, or None for the reference.
+    `tuning` is what the last tuning found; a change of the subjects or of their clustering drops it.
     """
 
     label: Label
@@ -67,9 +90,18 @@ class MultimodalPrior:
     shape: ShadedSurface
     subjects: tuple[Subject, ...]
     skipped: tuple[str, ...]
+    tuning: TuningResult | None = field(default=None, kw_only=True)
 
     def with_subjects(self, subjects: Sequence[Subject], skipped: Sequence[str] = ()) -> Self:
-        return replace(self, subjects=tuple(sorted(subjects, key=lambda each: each.name)), skipped=tuple(skipped))
+        ordered = tuple(sorted(subjects, key=lambda each: each.name))
+        return replace(self, subjects=ordered, skipped=tuple(skipped), tuning=None)
+
+    @property
+    def j(self) -> float:
+        """The J in force: the setting, or else the automatic one."""
+        if self.settings.j is not None:
+            return self.settings.j
+        return self.tuning.auto_j if self.tuning else tuned.UNTUNED_J
 
     @property
     def reference(self) -> Surface:
@@ -82,8 +114,8 @@ class MultimodalPrior:
             return np.arange(self.subjects[0].sampling.features.shape[1], dtype=float)
         return self.protocol.offsets(self.settings)
 
-    def tuned(self, j: float, beta: float | None) -> Self:
-        """The same prior at another J and beta. No beta means each subject's automatic one."""
+    def tuned(self, j: float | None, beta: float | None) -> Self:
+        """The same prior at another J and beta. None means automatic."""
         other = replace(self, settings=replace(self.settings, j=j, beta=beta))
         vars(other)["identities"] = self.identities
         return other
@@ -91,21 +123,20 @@ class MultimodalPrior:
     @cached_property
     def identities(self) -> np.ndarray:
         """A number (T,) for each mode of each subject in turn, which neither J nor beta changes."""
-        return fusion.lasting_identities(
-            Mixture.stack([each.clustering.mixture(None) for each in self.subjects]), self._owners
-        )
+        numbering = fusion.lasting_identities if self.settings.fusion == "paper" else fusion.identities_by_share
+        return numbering(Mixture.stack([each.clustering.mixture(None) for each in self.subjects]), self.owners)
 
     @cached_property
     def modes(self) -> tuple[Mode, ...]:
         identities, groups = self._grouping
-        merged = fusion.merged(self._stack, groups)
+        merged = fusion.merged(self.own_modes, groups)
         return tuple(
             Mode(
                 int(identity),
                 merged.means[index],
                 merged.covariances[index],
                 float(merged.weights[index]),
-                tuple(self.subjects[owner].name for owner in np.unique(self._owners[groups == index])),
+                tuple(self.subjects[owner].name for owner in np.unique(self.owners[groups == index])),
             )
             for index, identity in enumerate(identities)
         )
@@ -113,11 +144,16 @@ class MultimodalPrior:
     @cached_property
     def equivalence(self) -> tuple[np.ndarray, ...]:
         """The paper's table eta: for each subject, the index into `modes` of each of its own modes."""
-        return tuple(np.split(self._grouping[1], np.flatnonzero(np.diff(self._owners)) + 1))
+        return tuple(np.split(self.groups, np.flatnonzero(np.diff(self.owners)) + 1))
+
+    @property
+    def groups(self) -> np.ndarray:
+        """The index into `modes` (T,) of each of `own_modes`."""
+        return self._grouping[1]
 
     def mode_counts(self, thresholds: np.ndarray) -> np.ndarray:
         """The number of modes at each value of J."""
-        return len(self._owners) - np.sum(self._arcs[1] >= np.asarray(thresholds)[..., None], axis=-1)
+        return len(self.owners) - np.sum(self._arcs[1] >= np.asarray(thresholds)[..., None], axis=-1)
 
     def surface(self, subject: int | None = None) -> Surface:
         return self.reference if subject is None else self.subjects[subject].surface
@@ -133,6 +169,17 @@ class MultimodalPrior:
         sums[:, ~sums.any(axis=0)] = np.array([mode.share for mode in self.modes])[:, None]
         return (sums / sums.sum(axis=0)).T
 
+    def disagreement(self) -> np.ndarray:
+        """The chance (R,) that two subjects have different modes at each reference vertex; 0 where only one is seen."""
+        sums, alone, seen = np.zeros((len(self.modes), len(self.reference.vertices))), 0.0, np.zeros(1)
+        for subject, table in zip(self.subjects, self.equivalence, strict=True):
+            modes = np.unique(table)
+            own = (modes[:, None] == table).astype(np.float32) @ subject.on_reference(self.settings.beta).T
+            sums[modes] += own
+            alone, seen = alone + np.sum(own**2, axis=0), seen + own.sum(axis=0).round()
+        pairs = seen * (seen - 1)
+        return ((pairs - np.sum(sums**2, axis=0) + alone) / np.maximum(pairs, 1)).clip(0, 1)
+
     def profile_at(self, point: np.ndarray, subject: int | None = None) -> PointProfile:
         """What lies at the vertex nearest to `point` (3,). On the reference, that is the subjects' mean profile."""
         vertices = self.surface(subject).vertices
@@ -145,19 +192,22 @@ class MultimodalPrior:
         return PointProfile(vertex, vertices[vertex], values, self.probabilities(subject)[vertex])
 
     @cached_property
-    def _stack(self) -> Mixture:
+    def own_modes(self) -> Mixture:
+        """The T modes of all subjects in turn, before they are merged."""
         return Mixture.stack([subject.clustering.mixture(self.settings.beta) for subject in self.subjects])
 
     @cached_property
-    def _owners(self) -> np.ndarray:
+    def owners(self) -> np.ndarray:
+        """The index (T,) of the subject that each of `own_modes` came from."""
         return np.repeat(np.arange(len(self.subjects)), [subject.clustering.mode_count for subject in self.subjects])
 
     @cached_property
     def _arcs(self) -> tuple[np.ndarray, np.ndarray]:
-        return fusion.strongest_arcs(self._stack, self._owners)
+        rule = fusion.strongest_arcs if self.settings.fusion == "paper" else fusion.average_arcs
+        return rule(self.own_modes, self.owners)
 
     @cached_property
     def _grouping(self) -> tuple[np.ndarray, np.ndarray]:
         """The merged modes' identities, and the index among them of each subject's modes."""
         ends, strengths = self._arcs
-        return np.unique(fusion.leaders(ends[strengths >= self.settings.j], self.identities), return_inverse=True)
+        return np.unique(fusion.leaders(ends[strengths >= self.j], self.identities), return_inverse=True)

@@ -35,6 +35,15 @@ class Protocol:
     def window_offsets(self) -> np.ndarray:
         return np.array(self.window) * self.natural_step
 
+    @property
+    def window_step(self) -> float:
+        """Millimetres between the samples of a two-sided profile."""
+        return (self.window[1] - self.window[0]) * self.natural_step
+
+    def line_offsets(self, half: int) -> np.ndarray:
+        """Millimetres along the normal of `half` such samples to either side of the surface, and one on it."""
+        return np.arange(-half, half + 1) * self.window_step
+
     def normalises(self, settings: PriorSettings) -> bool:
         return not self.ct if settings.normalisation == "auto" else settings.normalisation == "range"
 

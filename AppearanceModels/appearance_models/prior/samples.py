@@ -29,12 +29,10 @@ class Samples:
         centred = np.where(valid, features - centre, 0)
         scale = float(np.sqrt(np.sum(centred**2) / valid.sum())) or 1.0
         values = np.ascontiguousarray(centred.T / scale, np.float32)
-        rows, columns = upper_triangle(len(values))
-        terms = np.concatenate([np.ones_like(values[:1]), values, values[rows] * values[columns]])
         partial = np.flatnonzero(~valid.all(axis=1))
         patterns, pattern_of = np.unique(valid[partial], axis=0, return_inverse=True)
         members = tuple(partial[pattern_of.ravel() == index] for index in range(len(patterns)))
-        return cls(centre, scale, terms, valid, patterns, members)
+        return cls(centre, scale, quadratic_terms(values), valid, patterns, members)
 
     @property
     def count(self) -> int:
@@ -48,6 +46,20 @@ class Samples:
     def values(self) -> np.ndarray:
         """The centred and scaled vectors (M, N), with zeros in the gaps."""
         return self.terms[1 : 1 + self.dimension]
+
+
+def quadratic_terms(values: np.ndarray) -> np.ndarray:
+    """1, x_u and x_u x_v for u <= v, as rows (..., 1 + M + M(M + 1)/2, N), of vectors (..., M, N)."""
+    size = values.shape[-2]
+    terms, first = (
+        np.empty((*values.shape[:-2], (size + 1) * (size + 2) // 2, values.shape[-1]), values.dtype),
+        1 + size,
+    )
+    terms[..., 0, :], terms[..., 1:first, :] = 1, values
+    for row in range(size):
+        np.multiply(values[..., row, None, :], values[..., row:, :], out=terms[..., first : first + size - row, :])
+        first += size - row
+    return terms
 
 
 @cache

@@ -14,11 +14,24 @@ _SAMPLING = ("side", "samples", "step", "normalisation", "vertices", "modality")
 class PriorSettings(ScanSettings):
     """The symbols are those of Chung and Delingette."""
 
-    j: float = setting(
-        0.6, "Modes of different subjects merge when they overlap this much. Lower gives fewer modes.", limits=(0, 1)
+    j: float | None = setting(
+        None,
+        "Modes of different subjects merge when they overlap this much. Lower gives fewer modes. "
+        "Automatic: from tuning, and 0.5 until then.",
+        limits=(0, 1),
     )
     beta: float | None = setting(
         None, "Strength of the spatial smoothing. Automatic: chosen for each subject.", limits=(0, MAX_BETA)
+    )
+    fusion: str = setting(
+        "average",
+        "Average merges groups of modes whose mean overlap reaches J. Paper joins any chain of overlaps that do.",
+        choices=("average", "paper"),
+    )
+    beta_rule: str = setting(
+        "neighbours",
+        "How beta is chosen. Neighbours: by how well they predict a profile. Paper: before the likelihood falls.",
+        choices=("neighbours", "paper"),
     )
     side: str = setting(
         "outward", "Which way the profiles run from the surface.", choices=("outward", "inward", "both")

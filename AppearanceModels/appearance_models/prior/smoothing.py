@@ -64,6 +64,23 @@ def automatic_beta(likelihoods: np.ndarray, sample_count: int) -> float:
     return float(BETAS[fallen.argmax() - 1 if fallen.any() else -1])
 
 
+def prediction_gains(logs: np.ndarray, shares: np.ndarray, weights: sparse.csr_array) -> np.ndarray:
+    """For each of `BETAS`, what the neighbours add to a profile's log-likelihood, on average: a pseudo-likelihood.
+
+    They give it the modes' probabilities ``pi_k exp(2 beta sum_j v_ij gamma_kj)``, normalised, where gamma is not yet
+    smoothed and so knows nothing of that profile. `logs` (K, N) are log joint densities, and `shares` (K,) is pi.
+    """
+    neighbours, priors = (weights @ e_step(logs)[0].T).T, np.log(shares, dtype=np.float32)[:, None]
+    pulls = (np.float32(2 * beta) * neighbours for beta in BETAS)
+    likelihoods = np.array([e_step(logs + pull)[1] - e_step(priors + pull)[1] for pull in pulls])
+    return (likelihoods - likelihoods[0]) / logs.shape[1]
+
+
+def predictive_beta(gains: np.ndarray) -> float:
+    """The least of `BETAS` whose gain is not clearly below the greatest."""
+    return float(BETAS[np.argmax(gains >= gains.max() - tuned.LIKELIHOOD_DROP)])
+
+
 def _spatial_e_step(logs: np.ndarray, posteriors: np.ndarray, weights: sparse.csr_array, beta: float) -> np.ndarray:
     """gamma_ki ~ pi_k G_k(x_i) exp(2 beta sum_j v_ij gamma_kj), where equation 1's derivative by gamma_ki is zero."""
     neighbours = np.array([weights @ row for row in posteriors])

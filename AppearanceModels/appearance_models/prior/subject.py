@@ -1,7 +1,9 @@
 """All that a prior keeps of one labelled scan."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, fields
 from functools import cached_property
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -9,16 +11,28 @@ from ..imaging.surface import Surface
 from ..registration.surfaces import ClosestVertices
 from .clustering import Clustering, Sampling
 
+T = TypeVar("T")
+
 
 @dataclass(frozen=True, eq=False)
 class Subject:
-    """`window` (V, W) holds two-sided profiles in half precision."""
+    """`window` (V, W) holds two-sided profiles in half precision. `wide_window` runs on further, in the same steps."""
 
     name: str
     sampling: Sampling
     clustering: Clustering
     correspondence: ClosestVertices
     window: np.ndarray
+    wide_window: np.ndarray | None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """What is kept does not travel to a worker."""
+        return type(self), tuple(getattr(self, each.name) for each in fields(self))
+
+    @property
+    def lines(self) -> np.ndarray:
+        """The longest two-sided profiles (V, L) there are. Files of version 1 have no wide ones."""
+        return self.window if self.wide_window is None else self.wide_window
 
     @property
     def surface(self) -> Surface:
@@ -30,17 +44,24 @@ class Subject:
         return self.sampling.seen
 
     def posteriors(self, beta: float | None) -> np.ndarray:
-        """Probabilities (V, K) of this subject's own modes. The last result is kept, so that moving J costs nothing."""
-        if (posteriors := self._last_posteriors.get(beta)) is None:
-            self._last_posteriors.clear()
-            posteriors = self._last_posteriors[beta] = self.clustering.posteriors(self.sampling, beta)
-        return posteriors
+        """Probabilities (V, K) of this subject's own modes."""
+        return self.kept("posteriors", beta, lambda: self.clustering.posteriors(self.sampling, beta))
 
     def on_reference(self, beta: float | None) -> np.ndarray:
         """`posteriors` at the closest point to each reference vertex (R, K); zero where nothing was seen."""
+        return self.kept("on_reference", beta, lambda: np.asfortranarray(self.to_reference(self.posteriors(beta))))
+
+    def to_reference(self, values: np.ndarray) -> np.ndarray:
+        """Values (V, N) at the closest point to each reference vertex (R, N); zero where nothing was seen."""
         closest = self.correspondence.from_reference
-        return self.posteriors(beta).take(closest, axis=0) * self.seen[closest, None]
+        return values.take(closest, axis=0) * self.seen[closest, None]
+
+    def kept(self, name: str, inputs: object, compute: Callable[[], T]) -> T:
+        """The last result of that name, if it came from the same inputs. So moving J costs a subject nothing."""
+        if (last := self._last.get(name)) is None or last[0] != inputs:
+            last = self._last[name] = inputs, compute()
+        return last[1]
 
     @cached_property
-    def _last_posteriors(self) -> dict[float | None, np.ndarray]:
+    def _last(self) -> dict[str, tuple[object, Any]]:
         return {}
