@@ -105,10 +105,13 @@ set(MODULE_PYTHON_SCRIPTS
   appearance_models/parts/settings.py
   appearance_models/parts/solver.py
   appearance_models/prior/__init__.py
+  appearance_models/prior/borders.py
   appearance_models/prior/building.py
   appearance_models/prior/clustering.py
+  appearance_models/prior/criteria_table.py
   appearance_models/prior/fusion.py
   appearance_models/prior/fuzzy.py
+  appearance_models/prior/legend.py
   appearance_models/prior/lines.py
   appearance_models/prior/mixture.py
   appearance_models/prior/model.py
@@ -132,9 +135,18 @@ set(MODULE_PYTHON_SCRIPTS
   appearance_models/registration/summaries.py
   appearance_models/registration/surfaces.py
   appearance_models/reports/__init__.py
+  appearance_models/reports/charts.py
+  appearance_models/reports/curves.py
+  appearance_models/reports/drawing.py
+  appearance_models/reports/paper_figures.py
   appearance_models/reports/pictures.py
+  appearance_models/reports/prior_export.py
+  appearance_models/reports/prior_maps.py
+  appearance_models/reports/prior_plots.py
+  appearance_models/reports/prior_tables.py
   appearance_models/reports/ranking.py
   appearance_models/reports/triage.py
+  appearance_models/reports/tuning_figure.py
   appearance_models/runtime/__init__.py
   appearance_models/runtime/batch.py
   appearance_models/runtime/checkpoints.py
@@ -158,7 +170,10 @@ set(MODULE_PYTHON_SCRIPTS
   appearance_models/scene/pairing.py
   appearance_models/scene/plots.py
   appearance_models/scene/priors/__init__.py
+  appearance_models/scene/priors/boundary.py
   appearance_models/scene/priors/choice.py
+  appearance_models/scene/priors/figures.py
+  appearance_models/scene/priors/mode_map.py
   appearance_models/scene/priors/plots.py
   appearance_models/scene/priors/review.py
   appearance_models/scene/priors/tasks.py

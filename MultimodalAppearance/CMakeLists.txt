@@ -2,7 +2,10 @@ set(MODULE_NAME MultimodalAppearance)
 
 set(MODULE_PYTHON_SCRIPTS
   MultimodalAppearance.py
+  MultimodalAppearanceLib/BoundarySection.py
   MultimodalAppearanceLib/BuildSection.py
+  MultimodalAppearanceLib/FigureWindow.py
+  MultimodalAppearanceLib/FiguresSection.py
   MultimodalAppearanceLib/InspectSection.py
   MultimodalAppearanceLib/Logic.py
   MultimodalAppearanceLib/Panel.py
@@ -10,12 +13,15 @@ set(MODULE_PYTHON_SCRIPTS
   MultimodalAppearanceLib/TuneSection.py
   MultimodalAppearanceLib/WorkflowTest.py
   MultimodalAppearanceLib/__init__.py
+  MultimodalAppearanceLib/layouts.py
   MultimodalAppearanceLib/wording.py
   )
 
 set(MODULE_PYTHON_RESOURCES
   Resources/Icons/MultimodalAppearance.png
+  Resources/UI/MultimodalAppearanceBoundary.ui
   Resources/UI/MultimodalAppearanceBuild.ui
+  Resources/UI/MultimodalAppearanceFigures.ui
   Resources/UI/MultimodalAppearanceInspect.ui
   Resources/UI/MultimodalAppearanceTune.ui
   )

@@ -37,6 +37,13 @@ class MultimodalAppearance(ScriptedLoadableModule):
             "The priors follow F. Chung and H. Delingette, <i>Multimodal Prior Appearance Models Based on Regional "
             "Clustering of Intensity Profiles</i>, MICCAI 2009."
         )
+        slicer.app.connect("startupCompleted()", registerLayouts)
+
+
+def registerLayouts() -> None:
+    from MultimodalAppearanceLib import layouts
+
+    layouts.register()
 
 
 class MultimodalAppearanceWidget(ScriptedLoadableModuleWidget):
@@ -50,6 +57,12 @@ class MultimodalAppearanceWidget(ScriptedLoadableModuleWidget):
         for section in self.panel.sections:
             self.layout.addWidget(section.widget)
         self.layout.addStretch(1)
+
+    def enter(self) -> None:
+        self.panel.figures.setActive(True)
+
+    def exit(self) -> None:
+        self.panel.figures.setActive(False)
 
     def cleanup(self) -> None:
         for section in self.panel.sections:

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
         Prior,
         Segmented,
         build_prior,
+        export,
+        find_boundary,
         inspect,
         load_model,
         load_prior,
@@ -26,6 +28,7 @@ if TYPE_CHECKING:
         save,
         segment,
         train,
+        tune,
     )
 
 __version__ = "0.1.0"
@@ -40,6 +43,8 @@ __all__ = [
     "Segmented",
     "TrainingSettings",
     "build_prior",
+    "export",
+    "find_boundary",
     "inspect",
     "load_model",
     "load_prior",
@@ -50,6 +55,7 @@ __all__ = [
     "save",
     "segment",
     "train",
+    "tune",
 ]
 
 

@@ -28,8 +28,10 @@ from .inspection.regions import Region
 from .io.seg_nrrd import encode_segments
 from .io.surface_writing import with_maps
 from .io.writing import write_segmentation
+from .prior import search, tuning
 from .prior.profiles import Feature
 from .prior.settings import PriorSettings
+from .reports import prior_export
 from .runtime.progress import Progress, finish
 from .samples.torso import SPACING, sample_case, with_leak
 from .segmentation import segmenting, training
@@ -114,10 +116,8 @@ def build_prior(
 
 
 def mode_map(prior: Prior) -> vtkPolyData:
-    """The reference surface, with the point array ``Mode`` (an index into ``prior.modes``) and one for each mode."""
-    probabilities = prior.probabilities()
-    each = {mode.name: column for mode, column in zip(prior.modes, probabilities.T, strict=True)}
-    return with_maps(prior.reference.to_polydata(), {"Mode": probabilities.argmax(axis=1)} | each)
+    """The reference, with the point arrays ``Mode`` (an index into ``prior.modes``), each mode, ``Disagreement``."""
+    return with_maps(prior.reference.to_polydata(), prior_export.surface_maps(prior))
 
 
 def inspect(
@@ -172,6 +172,31 @@ def sample(index: int, spacing: float = SPACING, leak: bool = False) -> tuple[si
     """A synthetic CT scan, and the labels of its liver and kidneys. With `leak`, the liver's label is wrong."""
     scan, segmentation = sample_case(index, spacing).load()
     return to_image(scan), encode_segments(with_leak(segmentation) if leak else segmentation)
+
+
+def tune(prior: Prior, *, executor: Executor | None = None, progress: Reporter | None = None) -> Prior:
+    """The prior with its ``tuning``: the held-out boundary error over J and beta. An automatic J follows from it."""
+    return finish(tuning.tune(prior, executor), progress)
+
+
+def find_boundary(
+    prior: Prior, image: Image, segmentation: Labels, labels: str | Sequence[str] = (), *, modality: str = "auto"
+) -> vtkPolyData:
+    """The outline's surface, moved to where the prior's modes find the boundary.
+
+    Its point arrays are ``Displacement`` (mm moved outward) and ``Likelihood`` (a log ratio, where it started).
+    """
+    scan = scan_from(image)
+    drawn = structure_in(segmentation_from(segmentation, scan.grid), prior.protocol.members, _listed(labels))
+    fit = search.find_boundary(
+        prior, search.SearchStart.of(prior, scan, drawn, ScanSettings(modality=modality).modality)
+    )
+    return with_maps(fit.surface.to_polydata(), {"Displacement": fit.displacement, "Likelihood": fit.likelihood})
+
+
+def export(prior: Prior, folder: str | os.PathLike[str]) -> list[Path]:
+    """Write the prior's surface, tables and figures, and a page with them all. Returns the files, the page first."""
+    return finish(prior_export.export(prior, Path(folder)))
 
 
 def _listed(labels: str | Iterable[str]) -> list[str]:

@@ -8,8 +8,8 @@ import slicer
 from slicer.i18n import tr as _
 
 from appearance_models.inspection.prior import Prior
+from appearance_models.prior.settings import CRITERION_NAMES
 from appearance_models.scene.priors.choice import PRIORS, Priors, PriorTask
-from appearance_models.scene.priors.plots import CRITERION_NAMES
 from AppearanceModelsLib.Section import Section
 from AppearanceModelsLib.SettingsForm import SettingsForm
 from AppearanceModelsLib.SubjectsChooser import SubjectsChooser
@@ -33,6 +33,8 @@ class BuildSection(Section):
             "h": _("h:"),
             "criterion": _("Criterion for K:"),
             "modes": _("Fixed K:"),
+            "beta_rule": _("Auto beta:"),
+            "fusion": _("Fusion:"),
         }
         choices = {
             "outward": _("Outward"),
@@ -44,6 +46,9 @@ class BuildSection(Section):
             "diagonal": _("Diagonal"),
             "constant": _("Constant"),
             "spectral": _("Spectral"),
+            "average": _("Average overlap"),
+            "neighbours": _("Prediction by neighbours"),
+            "paper": _("As in the paper"),
         }
         self.settings = SettingsForm(self, self.ui.settings, priors, "settings", labels, choices | CRITERION_NAMES)
         self.onClick(self.ui.buildButton, lambda: self.run(priors.building(), self._keep))

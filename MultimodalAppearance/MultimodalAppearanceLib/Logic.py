@@ -9,7 +9,9 @@ from appearance_models.inspection.inspecting import Inspection
 from appearance_models.inspection.prior import build_prior
 from appearance_models.prior.settings import PriorSettings
 from appearance_models.runtime.progress import finish
+from appearance_models.scene.priors.boundary import BoundarySearch
 from appearance_models.scene.priors.choice import Priors
+from appearance_models.scene.priors.figures import Figures
 from appearance_models.scene.priors.review import Review
 from appearance_models.scene.priors.tuning import Tuning
 from appearance_models.scene.priors.worklist import Worklist
@@ -22,6 +24,7 @@ class MultimodalAppearanceLogic:
     def __init__(self, scene: slicer.vtkMRMLScene | None = None) -> None:
         self.priors = Priors(scene or slicer.mrmlScene)
         self.review, self.tuning = Review(self.priors), Tuning(self.priors)
+        self.figures, self.boundary = Figures(self.tuning), BoundarySearch(self.priors)
         self.worklist = Worklist(self.review)
 
     def loadPrior(self, path: str | Path) -> slicer.vtkMRMLTextNode:

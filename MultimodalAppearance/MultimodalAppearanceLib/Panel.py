@@ -1,5 +1,6 @@
 """The panel's sections, and how they take turns with the views."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -7,7 +8,9 @@ from slicer.i18n import tr as _
 
 from AppearanceModelsLib.ModelSection import ModelSection
 
+from .BoundarySection import BoundarySection
 from .BuildSection import BuildSection
+from .FiguresSection import FiguresSection
 from .InspectSection import InspectSection
 from .TriageSection import TriageSection
 from .TuneSection import TuneSection
@@ -18,8 +21,30 @@ class Panel:
     def __init__(self, logic: Any, resources: Path) -> None:
         priors, review, tuning = logic.priors, logic.review, logic.tuning
         self.prior = ModelSection(priors, _("prior"), description)
-        self.inspect = InspectSection(resources, review, onShow=tuning.hide)
+        self.inspect = InspectSection(resources, review, onShow=self._clearFor("inspect"))
         self.triage = TriageSection(logic.worklist, onOpen=self.inspect.present)
-        self.tune = TuneSection(resources, tuning, onShow=review.hide)
+        self.tune = TuneSection(
+            resources,
+            tuning,
+            onShow=self._clearFor("tune"),
+            onTuned=lambda: self.figures.present("tuning"),
+            isWatched=lambda: logic.boundary.visible or bool(logic.figures.models),
+        )
+        self.boundary = BoundarySection(resources, logic.boundary, onShow=self._clearFor("boundary"))
+        self.figures = FiguresSection(resources, logic.figures, onShow=self._clearFor("figures"))
+        self._hiders = {
+            "inspect": review.hide,
+            "tune": tuning.hide,
+            "boundary": logic.boundary.hide,
+            "figures": self.figures.closeSubjects,
+        }
         self.build = BuildSection(resources, priors, onBuilt=self.tune.present)
-        self.sections = (self.prior, self.inspect, self.triage, self.build, self.tune)
+        self.sections = (self.prior, self.inspect, self.triage, self.build, self.tune, self.boundary, self.figures)
+
+    def _clearFor(self, section: str) -> Callable[[], None]:
+        def clear() -> None:
+            for name, hide in self._hiders.items():
+                if name != section:
+                    hide()
+
+        return clear

@@ -12,19 +12,30 @@ from slicer.i18n import tr as _
 from appearance_models.imaging.volume import Volume
 from appearance_models.inspection.prior import Prior
 from appearance_models.prior.settings import MAX_BETA
-from appearance_models.scene.priors.tuning import MOST_PROBABLE, Tuning
+from appearance_models.scene.priors.tuning import DISAGREEMENT, MOST_PROBABLE, Tuning
 from AppearanceModelsLib import views
 from AppearanceModelsLib.bindings import setChoices, setRows
 from AppearanceModelsLib.Section import Section
 
+from . import layouts
+
 
 class TuneSection(Section):
+    """`isWatched` says whether another section is showing what J and beta do, so that they must not take its views."""
+
     uiFile = "MultimodalAppearanceTune.ui"
 
-    def __init__(self, resources: Path, tuning: Tuning, onShow: Callable[[], None]) -> None:
+    def __init__(
+        self,
+        resources: Path,
+        tuning: Tuning,
+        onShow: Callable[[], None],
+        onTuned: Callable[[], None],
+        isWatched: Callable[[], bool],
+    ) -> None:
         super().__init__(resources, tuning)
         self.tuning, self.priors, self._onShow = tuning, tuning.priors, onShow
-        ui = self.ui
+        self._onTuned, self._isWatched, ui = onTuned, isWatched, self.ui
         ui.betaSlider.maximum = MAX_BETA
         plots = {
             "modes": _("Profiles of the modes"),
@@ -38,11 +49,13 @@ class TuneSection(Section):
         self.bind(ui.unsmoothedBox, tuning, "unsmoothed")
         self.on(ui.plotBox, "activated(int)", self._show)
         self.on(ui.subjectBox, "currentIndexChanged(int)", self._chooseSubject)
-        self.on(ui.modeBox, "currentIndexChanged(int)", lambda: self._chooseMode(ui.modeBox.currentIndex - 1))
-        self.on(ui.modesTable, "itemSelectionChanged()", lambda: self._chooseMode(ui.modesTable.currentRow()))
-        self.on(ui.jSlider, "valueChanged(double)", lambda: self._tune(ui.autoBetaBox.checked))
-        self.on(ui.betaSlider, "valueChanged(double)", lambda: self._tune(False))
-        self.on(ui.autoBetaBox, "toggled(bool)", lambda: self._tune(ui.autoBetaBox.checked))
+        self.on(ui.modeBox, "currentIndexChanged(int)", lambda: self._chooseMode(ui.modeBox.currentData))
+        self.on(ui.modesTable, "itemSelectionChanged()", lambda: self._chooseRow(ui.modesTable.currentRow()))
+        self.on(ui.jSlider, "valueChanged(double)", lambda: self._tune(False, ui.autoBetaBox.checked))
+        self.on(ui.betaSlider, "valueChanged(double)", lambda: self._tune(ui.autoJBox.checked, False))
+        for box in (ui.autoJBox, ui.autoBetaBox):
+            self.on(box, "toggled(bool)", lambda: self._tune(ui.autoJBox.checked, ui.autoBetaBox.checked))
+        self.onClick(ui.tuneButton, self._findBest)
         self.on(ui.showBox, "toggled(bool)", lambda: self.present() if ui.showBox.checked else tuning.hide())
         self.on(ui.section, "contentsCollapsed(bool)", lambda: None if ui.section.collapsed else self.present())
         self.onClick(ui.removeButton, self._removeSubject)
@@ -83,9 +96,12 @@ class TuneSection(Section):
         setChoices(ui.subjectBox, [(_("Reference shape"), ""), *((each.name, each.name) for each in prior.subjects)])
         ui.subjectBox.currentIndex = 0 if index is None else index + 1
         shown = prior.subjects if index is None else [prior.subjects[index]]
-        ui.jSlider.value = prior.settings.j
+        ui.jSlider.value, ui.autoJBox.checked = prior.j, prior.settings.j is None
         ui.betaSlider.value = float(np.mean([each.clustering.auto_beta for each in shown])) if beta is None else beta
         ui.autoBetaBox.checked, ui.showBox.checked = beta is None, self.tuning.visible
+        self.require(
+            ui.tuneButton, self.idle, (len(prior.subjects) > 1, _("Tuning leaves a subject out, so it needs two."))
+        )
         self.require(
             ui.removeButton,
             self.idle,
@@ -94,22 +110,25 @@ class TuneSection(Section):
         )
 
     def _showModes(self, prior: Prior) -> None:
-        ui, index = self.ui, self.tuning.mode_index
-        choices = [(_("Probability of {mode}").format(mode=mode.name), mode.identity) for mode in prior.modes]
-        setChoices(ui.modeBox, [(_("Most probable mode"), MOST_PROBABLE), *choices])
-        ui.modeBox.currentIndex = 0 if index is None else index + 1
-        rows = [(mode.name, f"{mode.share:.0%}", _contributors(mode.subjects, prior)) for mode in prior.modes]
-        setRows(ui.modesTable, rows, -1 if index is None else index)
-        for row, mode in enumerate(prior.modes):
-            ui.modesTable.item(row, 0).setData(qt.Qt.DecorationRole, qt.QColor.fromRgbF(*mode.color))
-            ui.modesTable.item(row, 2).setToolTip(f"<qt>{html.escape(', '.join(mode.subjects))}</qt>")
-        own = sum(subject.clustering.mode_count for subject in prior.subjects)
-        self.feedback.hint(_("Modes: {count}, merged from {own}.").format(count=len(prior.modes), own=own))
+        ui, entries, entry = self.ui, self.tuning.entries, self.tuning.entry
+        choices = [(_("Probability of {mode}").format(mode=each.name), each.identity) for each in entries]
+        setChoices(ui.modeBox, [(_("Most probable mode"), MOST_PROBABLE), *choices, (_("Disagreement"), DISAGREEMENT)])
+        ui.modeBox.currentIndex = max(ui.modeBox.findData(self.tuning.mode), 0)
+        rows = [(each.name, f"{each.share:.0%}", str(len(each.subjects)), each.description) for each in entries]
+        setRows(ui.modesTable, rows, entries.index(entry) if entry else -1, len(rows))
+        for row, each in enumerate(entries):
+            ui.modesTable.item(row, 0).setData(qt.Qt.DecorationRole, qt.QColor.fromRgbF(*each.color))
+            ui.modesTable.item(row, 2).setToolTip(f"<qt>{html.escape(', '.join(each.subjects))}</qt>")
+            ui.modesTable.item(row, 3).setToolTip(each.description)
+        counts = _("Modes: {count}, merged from {own}.").format(count=len(prior.modes), own=len(prior.owners))
+        best = _("Tuned: {0.error:.3g} mm at J {0.j:g}, beta {0.beta:g}.").format(prior.tuning) if prior.tuning else ""
+        self.feedback.hint(f"{counts} {best}".strip())
 
     def _show(self) -> None:
         self._onShow()
         self.tuning.show()
-        views.showChart(self.tuning.chart)
+        if layouts.shownSubjects() != 0:
+            views.showChart(self.tuning.chart)
 
     def _showScan(self) -> None:
         if self.tuning.visible and (scan := self.tuning.scan()):
@@ -132,16 +151,30 @@ class TuneSection(Section):
         self.tuning.subject = self.ui.subjectBox.itemData(self.ui.subjectBox.currentIndex)
         self.present()
 
-    def _chooseMode(self, index: int) -> None:
-        self.tuning.mode = self.priors.model.modes[index].identity if index >= 0 else MOST_PROBABLE
+    def _chooseRow(self, row: int) -> None:
+        self._chooseMode(self.tuning.entries[row].identity if row >= 0 else MOST_PROBABLE)
+
+    def _chooseMode(self, mode: int) -> None:
+        self.tuning.mode = mode
         if not self.tuning.visible:
             self.present()
 
-    def _tune(self, automaticBeta: bool) -> None:
-        self.priors.tune(self.ui.jSlider.value, None if automaticBeta else self.ui.betaSlider.value)
-        if not self.tuning.visible:
+    def _tune(self, automaticJ: bool, automaticBeta: bool) -> None:
+        self.priors.tune(
+            None if automaticJ else self.ui.jSlider.value, None if automaticBeta else self.ui.betaSlider.value
+        )
+        if not self.tuning.visible and not self._isWatched():
             self.present()
         self.refreshNow()
+
+    def _findBest(self) -> None:
+        node, before = self.priors.chosen, self.priors.model
+
+        def keep(tuned: Prior) -> None:
+            self.priors.keep_tuning(node, before, tuned)
+            self._onTuned()
+
+        self.run(self.priors.finding_best(), keep, [node])
 
     def _removeSubject(self) -> None:
         self.priors.remove(self.tuning.subject)
@@ -153,7 +186,3 @@ class TuneSection(Section):
         slicer.modules.markups.logic().SetActiveList(point)
         slicer.modules.markups.logic().StartPlaceMode(False)
         self.feedback.say(_("Click on the surface, in 3D or on a slice."))
-
-
-def _contributors(names: tuple[str, ...], prior: Prior) -> str:
-    return _("all {count}").format(count=len(names)) if len(names) == len(prior.subjects) > 1 else ", ".join(names)

@@ -11,11 +11,12 @@ from appearance_models.imaging.grid import Grid
 from appearance_models.imaging.segmentation import Label, Segment
 from appearance_models.imaging.surface import Surface
 from appearance_models.imaging.volume import Volume
+from appearance_models.reports.curves import Curve, Plot, band
 from appearance_models.scene import outputs
 from appearance_models.scene.colouring import Scale, colour_by
 from appearance_models.scene.inputs import read_points, read_segmentation
 from appearance_models.scene.outputs import add_scan, add_segmentation
-from appearance_models.scene.plots import Curve, Plot, band, write_plot
+from appearance_models.scene.plots import write_plot
 from appearance_models.scene.state import Reference, State, Value
 from appearance_models.scene.stored import Stored
 from scene.mrml import reopened

@@ -21,6 +21,8 @@ COMMANDS = {
     "locate": "find a model's parts in a scan",
     "evaluate": "measure Dice and surface distances against reference labels",
     "build-prior": "learn what a structure's boundary looks like from a cohort",
+    "tune": "find the J and beta at which a prior finds boundaries best",
+    "export": "write a prior's surface, tables and figures, and a page with them all",
     "inspect": "show where a segmentation looks wrong",
     "refine": "move a boundary to where the prior says it is",
     "info": "describe a model file",

@@ -109,6 +109,8 @@ PARAMETERS: dict[str, dict[str, Schema]] = {
     },
     "modes": {"shape": _NUMBERS, "appearance": _NUMBERS},
     "tuning": {"subject": TEXT, "mode": INTEGER, "unsmoothed": FLAG, "plot": TEXT},
+    "figures": {"shown": TEXT, "first": INTEGER},
+    "boundary": {"segment": TEXT, "map": TEXT},
     "review": {
         "segment": TEXT,
         "map": TEXT,
@@ -126,5 +128,7 @@ REFERENCES = {
     "figure": "points arcs rejected surface",
     "modes": "source image",
     "tuning": "model table chart point loaded_scan",
+    "figures": "models",
+    "boundary": "outline model fitted",
     "review": "outline noticed prior result model chart",
 }

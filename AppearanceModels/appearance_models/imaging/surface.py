@@ -34,16 +34,16 @@ class Surface:
         used, corners = np.unique(vtk_to_numpy(mesh.GetPolys().GetConnectivityArray()), return_inverse=True)
         return cls(vtk_to_numpy(mesh.GetPoints().GetData())[used].astype(float), corners.reshape(-1, 3))
 
-    def to_polydata(self) -> vtkPolyData:
-        """A copy in the same coordinates and vertex order, with normals."""
+    def to_polydata(self, normals: np.ndarray | None = None) -> vtkPolyData:
+        """A copy in the same coordinates and vertex order, with its own normals or those given (V, 3)."""
         points, cells, polydata = vtkPoints(), vtkCellArray(), vtkPolyData()
         points.SetData(numpy_to_vtk(self.vertices, deep=True))
         cells.SetData(3, numpy_to_vtk(self.triangles.astype(np.int64).ravel(), deep=True))
-        normals = numpy_to_vtk(self.normals.astype(np.float32), deep=True)
-        normals.SetName("Normals")
+        array = numpy_to_vtk((self.normals if normals is None else normals).astype(np.float32), deep=True)
+        array.SetName("Normals")
         polydata.SetPoints(points)
         polydata.SetPolys(cells)
-        polydata.GetPointData().SetNormals(normals)
+        polydata.GetPointData().SetNormals(array)
         return polydata
 
     @cached_property

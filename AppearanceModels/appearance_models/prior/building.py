@@ -74,6 +74,8 @@ def recluster(prior: P, settings: PriorSettings, executor: Executor | None = Non
     """Cluster the kept profiles again under other settings. No scan is needed."""
     if prior.settings.needs_scans(settings):
         raise InputError("these settings change the profiles. Build the prior again from its scans.")
+    if replace(prior.settings, j=settings.j, beta=settings.beta, fusion=settings.fusion) == settings:
+        return replace(prior, settings=settings).with_subjects(prior.subjects)
     samplings = [subject.sampling for subject in prior.subjects]
     results = yield from map_steps(partial(cluster, settings=settings), samplings, "Clustering profiles", executor)
     subjects = [replace(subject, clustering=result) for subject, result in zip(prior.subjects, results, strict=True)]

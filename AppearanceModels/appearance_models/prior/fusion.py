@@ -8,6 +8,7 @@ from scipy import sparse
 from scipy.cluster import hierarchy
 from scipy.sparse import csgraph
 
+from .. import tuned
 from .mixture import Mixture
 
 
@@ -69,13 +70,13 @@ def lasting_identities(modes: Mixture, owners: np.ndarray) -> np.ndarray:
 
 
 def identities_by_share(modes: Mixture, owners: np.ndarray) -> np.ndarray:
-    """Numbers (T,) for the modes, by the weight of the largest group that each leads along the `average_arcs`."""
-    heads, weights = np.arange(len(owners)), modes.weights.copy()
-    for ends in average_arcs(modes, owners)[0]:
-        lighter, heavier = sorted(heads[ends], key=lambda head: weights[head])
+    """Numbers (T,) for the modes: the heads of an untuned prior's groups by weight, then those they absorb."""
+    heads, weights, (ends, strengths) = np.arange(len(owners)), modes.weights.copy(), average_arcs(modes, owners)
+    for pair in ends[strengths >= tuned.UNTUNED_J]:
+        lighter, heavier = sorted(heads[pair], key=lambda head: weights[head])
         heads[heads == lighter] = heavier
         weights[heavier] += weights[lighter]
-    return np.argsort(np.argsort(-weights, kind="stable"))
+    return np.argsort(np.lexsort([-weights, heads != np.arange(len(owners))]))
 
 
 def merged(modes: Mixture, groups: np.ndarray) -> Mixture:

@@ -108,6 +108,14 @@ class MultimodalPrior:
         return self.shape.surface
 
     @property
+    def reference_subject(self) -> int | None:
+        """The subject whose surface the reference is, unless it has been removed."""
+        centre = self.reference.centre
+        return next(
+            (n for n, each in enumerate(self.subjects) if np.allclose(each.surface.centre, centre, atol=1e-3)), None
+        )
+
+    @property
     def offsets(self) -> np.ndarray:
         """Millimetres (M,) along the outward normal, or the indices of a custom feature."""
         if self.protocol.custom_feature:

@@ -55,8 +55,8 @@ class ModeDensities:
 
 def local_means(prior: MultimodalPrior) -> np.ndarray:
     """What the subjects' own modes leave unexplained round each reference vertex (2, D, R). J plays no part."""
-    sums = blurred(prior.reference, sum(_mode_sums(each, prior)[1] for each in prior.subjects), tuned.LOCAL_ROUNDS)
-    sums = sums.T.reshape(2, 1 + SIZE, -1)
+    residuals = np.asarray(sum(_mode_sums(each, prior)[1] for each in prior.subjects))
+    sums = blurred(prior.reference, residuals, tuned.LOCAL_ROUNDS).T.reshape(2, 1 + SIZE, -1)
     return np.float32(tuned.LOCAL_TRUST) * sums[:, 1:] / (sums[:, :1] + np.float32(_TINY))
 
 

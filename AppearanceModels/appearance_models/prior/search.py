@@ -6,10 +6,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .. import tuned
+from ..cohort.modality import Modality
+from ..errors import NotFoundError
+from ..imaging.content import emptiness
 from ..imaging.segmentation import Segment
 from ..imaging.surface import Surface
 from ..imaging.volume import Volume
 from ..registration.surfaces import correspondence
+from ..runtime.progress import Progress, Steps
 from .lines import blurred, candidate_profiles
 from .model import MultimodalPrior
 from .outline import Outline
@@ -25,10 +29,16 @@ class SearchStart:
     places: np.ndarray
 
     @classmethod
-    def of(cls, prior: MultimodalPrior, scan: Volume, segment: Segment) -> "SearchStart":
+    def of(cls, prior: MultimodalPrior, scan: Volume, segment: Segment, modality: str = "auto") -> "SearchStart":
+        """Raises `NotFoundError` for a scan that is blank, noise, or of another modality."""
         protocol = prior.protocol
         margin = (tuned.SEARCH_STEPS * tuned.SEARCH_RANGE + tuned.SEARCH_PROFILE + 1) * protocol.window_step
-        return cls.on(prior, Outline.of(scan, segment, protocol.natural_step, prior.settings.vertices, margin))
+        outline = Outline.of(scan, segment, protocol.natural_step, prior.settings.vertices, margin)
+        if state := emptiness(outline.scan.array):
+            raise NotFoundError(f"the scan is {state} around the segment {segment.label.name!r}. Choose its own scan.")
+        if conflict := Modality.of(scan, modality).conflict(protocol.modality, True, True):
+            raise NotFoundError(f"the {conflict} Choose another prior.")
+        return cls.on(prior, outline)
 
     @classmethod
     def on(cls, prior: MultimodalPrior, outline: Outline) -> "SearchStart":
@@ -50,6 +60,11 @@ class BoundaryFit:
     def displacement(self) -> np.ndarray:
         """Millimetres (V,) that each vertex has moved outwards."""
         return np.sum((self.surface.vertices - self.start.vertices) * self.start.normals, axis=1)
+
+
+def starting(prior: MultimodalPrior, scan: Volume, segment: Segment) -> Steps[SearchStart]:
+    yield Progress("Registering the outline")
+    return SearchStart.of(prior, scan, segment)
 
 
 def find_boundary(prior: MultimodalPrior, start: SearchStart) -> BoundaryFit:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from ..settings import ScanSettings, setting
 
 CRITERIA = ("osi", "fvq", "aic", "aicc", "bic")
+CRITERION_NAMES = {name: "AICc" if name == "aicc" else name.upper() for name in CRITERIA}
 MAX_BETA = 2.0
 MAX_MODES = 10
 _SAMPLING = ("side", "samples", "step", "normalisation", "vertices", "modality")

@@ -34,16 +34,19 @@ def facing_view(direction: np.ndarray) -> str:
     return max(VIEWS, key=lambda view: _frame(view)[2] @ direction)
 
 
-def surface_picture(surface: Surface, colors: np.ndarray, view: str = "anterior", size: int = 320) -> np.ndarray:
-    """The shaded surface with RGB `colors` (V, 3) in [0, 1], as bytes (size, size, 3)."""
+def surface_picture(
+    surface: Surface, colors: np.ndarray, view: str = "anterior", size: int = 320, background: float = _BACKGROUND
+) -> np.ndarray:
+    """The shaded surface with RGB `colors` in [0, 1], (V, 3) or else (T, 1, 3), as bytes (size, size, 3)."""
     frame = _frame(view)
     placed = surface.vertices @ frame.T
     placed = (
         (placed - (placed.min(axis=0) + placed.max(axis=0)) / 2) * 0.92 * size / np.ptp(placed[:, :2], axis=0).max()
     )
-    shaded = colors * (0.3 + 0.7 * abs(surface.normals @ frame[2]))[:, None]
-    triangles = surface.triangles[placed[surface.triangles, 2].sum(axis=1).argsort()]
-    return _drawn(np.full((size, size), _BACKGROUND), placed[triangles], shaded[triangles])
+    light = (0.3 + 0.7 * abs(surface.normals @ frame[2]))[surface.triangles, None]
+    shaded = (colors if colors.ndim == 3 else colors[surface.triangles]) * light
+    order = placed[surface.triangles, 2].sum(axis=1).argsort()
+    return _drawn(np.full((size, size), background), placed[surface.triangles[order]], shaded[order])
 
 
 def slice_picture(

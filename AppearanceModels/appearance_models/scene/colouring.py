@@ -59,6 +59,12 @@ def colour_by(node: slicer.vtkMRMLModelNode, scalars: str, scale: Scale) -> None
         legend.SetMaxNumberOfColors(len(scale.colours))
 
 
+def discard_colours(node: slicer.vtkMRMLModelNode) -> None:
+    """Remove the colour table of a model that is about to go."""
+    if table := node.GetNodeReference(_TABLE):
+        node.GetScene().RemoveNode(table)
+
+
 def _new_legend(display: slicer.vtkMRMLDisplayNode) -> slicer.vtkMRMLColorLegendDisplayNode:
     """In the 3D views only, above their orientation marker."""
     legend = slicer.vtkSlicerColorLogic.AddDefaultColorLegendDisplayNode(display)

@@ -44,9 +44,9 @@ def add_segmentation(
     return node
 
 
-def write_surface(node: slicer.vtkMRMLModelNode, surface: Surface) -> None:
-    """The model also shows where it crosses the slices."""
-    _write_mesh(node, surface.moved(LPS_RAS).to_polydata())
+def write_surface(node: slicer.vtkMRMLModelNode, surface: Surface, normals: np.ndarray | None = None) -> None:
+    """The model also shows where it crosses the slices. It is shaded by `normals` (V, 3), by default the surface's."""
+    _write_mesh(node, surface.moved(LPS_RAS).to_polydata(flipped(surface.normals if normals is None else normals)))
 
 
 def write_lines(node: slicer.vtkMRMLModelNode, points: np.ndarray, pairs: np.ndarray) -> None:

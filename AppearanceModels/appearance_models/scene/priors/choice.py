@@ -5,10 +5,14 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import slicer
+
+from ...errors import InputError
 from ...formats.mpam import PRIOR_FORMAT
 from ...inspection.prior import Prior, add_subjects, build_prior
 from ...prior.building import recluster, remove
 from ...prior.settings import PriorSettings
+from ...prior.tuning import tune
 from ...runtime.progress import Steps
 from ..state import Value
 from ..stored import ModelChoice, Stored
@@ -29,8 +33,17 @@ class Priors(ModelChoice[Prior]):
     def adjusted(self, model: Prior, adjustment: list[Any]) -> Prior:
         return model.tuned(*adjustment)
 
-    def tune(self, j: float, beta: float | None) -> None:
+    def tune(self, j: float | None, beta: float | None) -> None:
         self.adjust([j, beta])
+
+    def finding_best(self) -> PriorTask:
+        return partial(tune, self.model)
+
+    def keep_tuning(self, node: slicer.vtkMRMLTextNode, before: Prior, tuned: Prior) -> None:
+        """Store what tuning found for `before` with the prior in `node`, which must still be that one."""
+        if (stored := PRIORS.get(node)).subjects != before.subjects or stored.settings.fusion != before.settings.fusion:
+            raise InputError("the prior was changed meanwhile. Tune it again.")
+        PRIORS.put(node, replace(stored, tuning=tuned.tuning))
 
     def building(self) -> PriorTask:
         return partial(build_prior, self.subjects.cases(), self.subjects.structures(), self.settings)

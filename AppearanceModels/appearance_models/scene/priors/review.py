@@ -13,6 +13,7 @@ from ...errors import InputError
 from ...formats.scene import INSPECTION_FORMAT
 from ...imaging.segmentation import Segment
 from ...inspection.inspecting import Inspection
+from ...reports.curves import Plot
 from ...reports.pictures import suspicion_colors
 from ...runtime.progress import Steps
 from ...settings import ScanSettings
@@ -20,7 +21,7 @@ from ..colouring import Scale, colour_by
 from ..inputs import read_scan, read_segment, segment_labels
 from ..outputs import add_segmentation, add_segments, write_scalars, write_surface
 from ..pairing import choose_scan, outline_nodes, scan_of
-from ..plots import Plot, write_plot
+from ..plots import write_plot
 from ..state import Reference, References, State, Value
 from ..stored import Stored
 from ..text import _

@@ -8,26 +8,30 @@ import slicer
 
 from ...imaging.volume import Volume
 from ...inspection.prior import Prior
+from ...prior.legend import OTHERS, LegendEntry, legend
+from ...reports import prior_plots as plots
+from ...reports.curves import Plot
+from ...reports.prior_maps import DISAGREEMENT_COLOURS
 from ...runtime.progress import Steps
-from ..cache import recall, remember
+from ..cache import cached, recall, remember
 from ..colouring import Scale, colour_by
 from ..inputs import read_points
 from ..outputs import add_scan, write_scalars, write_surface, write_table
 from ..pairing import scan_nodes
-from ..plots import Plot, write_plot
+from ..plots import write_plot
 from ..state import OUTPUT, Reference, State, Value
 from ..text import _
-from . import plots
 from .choice import MODULE, Priors
+from .mode_map import write_modes
 from .tasks import loading_scan
 
-MOST_PROBABLE = -1
+MOST_PROBABLE, DISAGREEMENT = -1, -2
 
-_PROBABILITY_COLOURS = ((0.27, 0.2, 0.5), (0.13, 0.6, 0.55), (1.0, 0.9, 0.15))
+_IMPROBABLE, _DARK = (0.93, 0.93, 0.93), (0.2, 0.2, 0.2)
 
 
 class Tuning(State):
-    """`subject` is a name, or empty for the reference. `mode` is an identity, or `MOST_PROBABLE`."""
+    """`subject` is a name, or empty for the reference. `mode` is a legend entry's identity, or else a map above."""
 
     section = "tuning"
     module = MODULE
@@ -53,10 +57,15 @@ class Tuning(State):
         return names.index(self.subject) if self.subject in names else None
 
     @property
-    def mode_index(self) -> int | None:
-        """None while the chosen mode is merged into another."""
-        identities = [mode.identity for mode in self.priors.model.modes]
-        return identities.index(self.mode) if self.mode in identities else None
+    def entries(self) -> tuple[LegendEntry, ...]:
+        prior = self.priors.model
+        return cached(self.priors.chosen, "legend", prior, lambda: legend(prior))
+
+    @property
+    def entry(self) -> LegendEntry | None:
+        """The chosen one. None also while its mode is merged into another, or is negligible."""
+        mode = self.mode
+        return next((each for each in self.entries if each.identity == mode), None)
 
     @property
     def visible(self) -> bool:
@@ -73,16 +82,19 @@ class Tuning(State):
     def update(self) -> bool:
         """Bring the model, the table and the chart up to date, and say whether the model became another surface."""
         prior, before = self.priors.model, recall(self.model, "surface")
-        if self._drawn != (wanted := (self.model, prior, self.subject_index, self.mode_index, self.unsmoothed)):
+        if self._drawn != (wanted := (self.model, prior, self.subject_index, self.mode, self.unsmoothed)):
             self._draw(prior)
-            write_table(self.output("table", "vtkMRMLTableNode", _("Prior modes table")), mode_columns(prior))
+            write_table(self.output("table", "vtkMRMLTableNode", _("Prior modes table")), mode_columns(self.entries))
             self._drawn = wanted
-        chart = self.output("chart", "vtkMRMLPlotChartNode", _("Prior plot"))
+        self.update_plot()
+        return before not in (None, recall(self.model, "surface"))
+
+    def update_plot(self) -> None:
+        prior, chart = self.priors.model, self.output("chart", "vtkMRMLPlotChartNode", _("Prior plot"))
         points = read_points(self.point) if self.point else np.empty((0, 3))
-        if self._plotted != (plotted := (chart, wanted, self.plot, points.tolist())):
+        if self._plotted != (plotted := (chart, prior, self.subject, self.mode, self.plot, points.tolist())):
             write_plot(chart, self._plot(prior, points))
             self._plotted = plotted
-        return before not in (None, recall(self.model, "surface"))
 
     def new_point(self) -> slicer.vtkMRMLMarkupsFiducialNode:
         """An empty list, in which the user places the point whose profile is plotted."""
@@ -114,25 +126,26 @@ class Tuning(State):
     def _scan_name(self) -> str:
         """The reference is the surface of one of the first subjects, and lies in that one's scan."""
         prior = self.priors.model
-        centre = prior.surface(self.subject_index).centre
-        subjects = prior.subjects if self.subject_index is None else [prior.subjects[self.subject_index]]
-        return next((each.name for each in subjects if np.allclose(each.surface.centre, centre, atol=1e-3)), "")
+        index = prior.reference_subject if self.subject_index is None else self.subject_index
+        return "" if index is None else prior.subjects[index].name
 
     def _draw(self, prior: Prior) -> None:
-        surface, index = prior.surface(self.subject_index), self.mode_index
-        if recall(self.model, "surface") is not surface:
-            write_surface(self.model, surface)
-            remember(self.model, "surface", surface)
-        probabilities = prior.probabilities(self.subject_index, not self.unsmoothed)
-        if index is None:
-            votes = sum(probabilities.take(corner, axis=0) for corner in surface.triangles.T)
-            write_scalars(self.model, "Mode", np.argmax(votes, axis=1), per_cell=True)
-            names, colours = [mode.name for mode in prior.modes], [mode.color for mode in prior.modes]
-            colour_by(self.model, "Mode", Scale.categories("", names, colours))
+        subject, entry = self.subject_index, self.entry
+        surface, smoothed = prior.surface(subject), not self.unsmoothed
+        remember(self.model, "surface", surface)
+        if self.mode == DISAGREEMENT:
+            places = slice(None) if subject is None else prior.subjects[subject].correspondence.to_reference
+            name, values = "Disagreement", (prior if smoothed else prior.tuned(prior.j, 0)).disagreement()[places]
+            scale = Scale.ramp(_("Disagreement"), 0, 1, DISAGREEMENT_COLOURS)
+        elif entry:
+            name, values = "Probability", prior.probabilities(subject, smoothed)[:, entry.members].sum(axis=1)
+            scale = Scale.ramp(entry.name, 0, 1, (_IMPROBABLE, _DARK if entry.identity == OTHERS else entry.color))
         else:
-            mode = prior.modes[index]
-            write_scalars(self.model, "Probability", probabilities[:, index])
-            colour_by(self.model, "Probability", Scale.ramp(mode.name, 0, 1, _PROBABILITY_COLOURS))
+            write_modes(self.model, surface, prior.probabilities(subject, smoothed), self.entries)
+            return
+        write_surface(self.model, surface)
+        write_scalars(self.model, name, values)
+        colour_by(self.model, name, scale)
 
     def _plot(self, prior: Prior, points: np.ndarray) -> Plot:
         if self.plot == "point" and len(points):
@@ -143,7 +156,7 @@ class Tuning(State):
             return plots.beta_plot(prior, self.subject_index)
         if self.plot == "j":
             return plots.j_plot(prior)
-        return plots.modes_plot(prior, None if self.mode_index is None else self.mode)
+        return plots.modes_plot(prior, self.entries, self.entry.identity if self.entry else None)
 
     def _set_visibility(self, visible: bool) -> None:
         for node in (self.model, self.point):
@@ -151,9 +164,10 @@ class Tuning(State):
                 node.SetDisplayVisibility(visible)
 
 
-def mode_columns(prior: Prior) -> dict[str, list]:
+def mode_columns(entries: tuple[LegendEntry, ...]) -> dict[str, list]:
     return {
-        _("Mode"): [mode.name for mode in prior.modes],
-        _("Share of the surface"): [mode.share for mode in prior.modes],
-        _("Subjects"): [", ".join(mode.subjects) for mode in prior.modes],
+        _("Mode"): [each.name for each in entries],
+        _("Share of the surface"): [each.share for each in entries],
+        _("Looks"): [each.description for each in entries],
+        _("Subjects"): [", ".join(each.subjects) for each in entries],
     }
