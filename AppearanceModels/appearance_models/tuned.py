@@ -49,7 +49,7 @@ OSI_FLOOR, OSI_LEAP, OSI_RISE = 0.007, 3.8, 1.1  # compared: they recover plante
 LIKELIHOOD_DROP = 0.02  # paper: Dang's, for each profile
 UNTUNED_J = 0.5  # paper: the lower of its two values; 10 to 40 subjects then show three to six large modes
 NEGLIGIBLE_SHARE = 0.02  # judgement: smaller modes are gathered in maps and plots
-SLIGHT_CONTRAST, STRONG_CONTRAST = 0.06, 0.3  # judgement: in descriptions, of the normalised range; for CT, of 500 HU
+CONTRASTS = (0.05, 0.13, 0.25)  # judgement: slight, plain and strong, of the normalised range; for CT, of 500 HU
 
 # The boundary search. Lengths are in samples of the two-sided window, and rounds are for 4,000 vertices.
 SEARCH_PROFILE = 4  # compared: samples to either side; 2 lost on livers and 6 on hippocampi
@@ -58,9 +58,10 @@ SEARCH_FLAT, SEARCH_LEVEL = 0.05, 0.3  # compared: normalising the contrast beat
 SEARCH_H = 0.02  # compared: 0.002 did the same and 0.2 worse
 SEARCH_OUTLIERS, SEARCH_GAIN = 0.01, 6.0  # compared: a candidate's least probability; what a neighbourhood counts for
 SEARCH_ROUNDS, SEARCH_STEPS = 16, 2  # compared: of pooling the evidence; moves of the surface
+STIFFNESS_ROUNDS = 6  # compared: blur of the normals and of the moves; 2 left folds, and 12 lost on small structures
 PLACE_ROUNDS, PLACE_FLOOR = 6, 0.02  # compared: blur of the modes' probabilities; the share of them that ignores place
-LOCAL_ROUNDS, LOCAL_TRUST = 20, 0.7  # compared: blur of what the modes leave unexplained, and how much of it is used
-BASELINE_ROUNDS, BASELINE_POOLING = 20, 0.5  # compared: the best for one Gaussian per vertex
+LOCAL_ROUNDS = 10  # compared: blur of what the modes leave unexplained; 20, or using only part of it, did worse
+BASELINE_ROUNDS, BASELINE_POOLING = 20, 0.2  # compared: one Gaussian per vertex did best near these
 AUTO_J_TOLERANCE = 0.02  # judgement: errors within this share of the least count as equal
 
 # Inspection

@@ -6,12 +6,21 @@ import numpy as np
 
 from ..imaging.surface import Surface
 from .legend import LegendEntry
+from .model import MultimodalPrior
 
 _ROUNDS = 2
 _MARGIN = 0.02  # Of an edge: a border never quite reaches a vertex.
 
 
 def mode_regions(
+    prior: MultimodalPrior, subject: int | None, entries: Sequence[LegendEntry], smoothed: bool = True
+) -> tuple[Surface, np.ndarray]:
+    """`cut_along_borders`. The reference is blurred a little first, since closest points leave specks on it."""
+    surface, probabilities = prior.surface(subject), prior.probabilities(subject, smoothed)
+    return cut_along_borders(surface, surface.diffused(probabilities, _ROUNDS * (subject is None)), entries)
+
+
+def cut_along_borders(
     surface: Surface, probabilities: np.ndarray, entries: Sequence[LegendEntry]
 ) -> tuple[Surface, np.ndarray]:
     """The same shape cut along the borders, and the index into `entries` of each of its triangles.

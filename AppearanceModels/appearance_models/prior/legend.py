@@ -67,16 +67,12 @@ def described(prior: MultimodalPrior, profile: np.ndarray) -> str:
     span, profile = _HOUNSFIELD_SPAN if ct else 1, profile[::-1] if inward else profile
     level, side = profile[middle + 2 :].mean(), "inside" if inward else "outside"
     contrast = (level - profile[middle - 4 : middle - 1].mean()) / span
-    if abs(contrast) < tuned.SLIGHT_CONTRAST:
-        words = f"little change {side}"
-    else:
-        words = (
-            f"{'much ' * bool(abs(contrast) > tuned.STRONG_CONTRAST)}{'brighter' if contrast > 0 else 'darker'} {side}"
-        )
+    grade, way = np.searchsorted(tuned.CONTRASTS, abs(contrast)), "brighter" if contrast > 0 else "darker"
+    words = ("little change", f"slightly {way}", way, f"much {way}")[grade] + f" {side}"
     words += f" ({round(level, -1):.0f} HU)".replace("-0 ", "0 ") if ct else f" ({level:.2f})"
     bright, dark = _prominences(profile[middle - 1 :] / span), _prominences(-profile[middle - 1 :] / span)
     kind, heights = ("bright", bright) if bright.max() > dark.max() else ("dark", dark)
-    if heights.max() < tuned.SLIGHT_CONTRAST:
+    if heights.max() < tuned.CONTRASTS[0]:
         return words
     distance = (heights.argmax() - 1) * prior.protocol.window_step
     return f"{words}, {kind} at {distance:.3g} mm" if distance else f"{words}, {kind} rim"

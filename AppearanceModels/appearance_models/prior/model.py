@@ -136,7 +136,7 @@ class MultimodalPrior:
 
     @cached_property
     def modes(self) -> tuple[Mode, ...]:
-        identities, groups = self._grouping
+        identities, groups = self._merging
         merged = fusion.merged(self.own_modes, groups)
         return tuple(
             Mode(
@@ -157,7 +157,12 @@ class MultimodalPrior:
     @property
     def groups(self) -> np.ndarray:
         """The index into `modes` (T,) of each of `own_modes`."""
-        return self._grouping[1]
+        return self._merging[1]
+
+    @property
+    def grouping(self) -> tuple[object, ...]:
+        """Equal for priors that have the same modes, as most small moves of J leave them."""
+        return self.subjects, self.settings.fusion, self.settings.beta, self.groups.tobytes()
 
     def mode_counts(self, thresholds: np.ndarray) -> np.ndarray:
         """The number of modes at each value of J."""
@@ -215,7 +220,7 @@ class MultimodalPrior:
         return rule(self.own_modes, self.owners)
 
     @cached_property
-    def _grouping(self) -> tuple[np.ndarray, np.ndarray]:
+    def _merging(self) -> tuple[np.ndarray, np.ndarray]:
         """The merged modes' identities, and the index among them of each subject's modes."""
         ends, strengths = self._arcs
         return np.unique(fusion.leaders(ends[strengths >= self.j], self.identities), return_inverse=True)

@@ -57,7 +57,7 @@ def local_means(prior: MultimodalPrior) -> np.ndarray:
     """What the subjects' own modes leave unexplained round each reference vertex (2, D, R). J plays no part."""
     residuals = np.asarray(sum(_mode_sums(each, prior)[1] for each in prior.subjects))
     sums = blurred(prior.reference, residuals, tuned.LOCAL_ROUNDS).T.reshape(2, 1 + SIZE, -1)
-    return np.float32(tuned.LOCAL_TRUST) * sums[:, 1:] / (sums[:, :1] + np.float32(_TINY))
+    return sums[:, 1:] / (sums[:, :1] + np.float32(_TINY))
 
 
 def local_terms(profiles: np.ndarray, local: np.ndarray, places: np.ndarray) -> np.ndarray:

@@ -77,7 +77,7 @@ def deformations(scorer: Scorer, protocol: Protocol, start: SearchStart) -> Iter
     outline, offsets = start.outline, protocol.line_offsets(tuned.SEARCH_RANGE + tuned.SEARCH_PROFILE)
     fit = BoundaryFit(outline.surface, outline.surface, np.zeros(len(start.places)))
     for step in range(tuned.SEARCH_STEPS):
-        normals = blurred(fit.start, fit.surface.normals, 2)  # Those of single vertices would cross and fold it.
+        normals = blurred(fit.start, fit.surface.normals, tuned.STIFFNESS_ROUNDS)  # Rough ones would cross and fold it.
         normals /= np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-9)
         values = outline.scan.sample(fit.surface.vertices[:, None] + normals[:, None] * offsets[:, None], np.nan)
         scores = scorer(
@@ -86,7 +86,9 @@ def deformations(scorer: Scorer, protocol: Protocol, start: SearchStart) -> Iter
         if step == 0:
             fit = replace(fit, likelihood=blurred(fit.start, scores[len(scores) // 2] * outline.seen, 2))
         shifts = protocol.window_step * smooth_shifts(fit.start, scores, outline.seen) * outline.seen
-        moves = blurred(fit.start, fit.surface.vertices + shifts[:, None] * normals - fit.start.vertices, 2)
+        moves = blurred(
+            fit.start, fit.surface.vertices + shifts[:, None] * normals - fit.start.vertices, tuned.STIFFNESS_ROUNDS
+        )
         fit = replace(fit, surface=fit.start.with_vertices(fit.start.vertices + moves * outline.seen[:, None]))
         yield fit
 

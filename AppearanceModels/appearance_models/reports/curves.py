@@ -21,10 +21,13 @@ class Curve:
 
 @dataclass(frozen=True)
 class Plot:
+    """`spare` widens a Slicer plot to the right by that share, since its legend lies over the curves."""
+
     title: str
     x_title: str
     y_title: str
     curves: tuple[Curve, ...]
+    spare: float = 0.0
 
 
 def band(name: str, x: np.ndarray, mean: np.ndarray, deviation: np.ndarray, colour: Colour) -> tuple[Curve, Curve]:

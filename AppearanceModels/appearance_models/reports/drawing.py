@@ -72,7 +72,8 @@ class Drawing:
         return (
             f'<svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink" {size} '
             f'viewBox="0 0 {self.width} {self.height}" font-family="Arial, Helvetica, sans-serif">'
-            f'<rect width="{self.width}" height="{self.height}" fill="#fff"/>{"".join(map(_element, self.shapes))}</svg>'
+            f'<rect width="{self.width}" height="{self.height}" fill="#fff"/>'
+            f"{''.join(map(_element, self.shapes))}</svg>"
         )
 
 

@@ -56,7 +56,7 @@ def export(prior: MultimodalPrior, folder: Path, executor: Executor | None = Non
         "modes": ("The most probable mode on the reference shape", partial(prior_maps.modes_drawing, prior, entries)),
         "profiles": (
             "The modes' profiles",
-            lambda: chart_drawing(prior_plots.modes_plot(prior, entries, in_words=True)),
+            lambda: chart_drawing(prior_plots.modes_plot(prior, entries, exported=True)),
         ),
     }
     if found:

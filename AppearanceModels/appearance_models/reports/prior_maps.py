@@ -43,7 +43,7 @@ def subjects_drawing(prior: MultimodalPrior, entries: Sequence[LegendEntry]) -> 
 def _coloured(
     prior: MultimodalPrior, subject: int | None, entries: Sequence[LegendEntry]
 ) -> tuple[Surface, np.ndarray]:
-    surface, labels = mode_regions(prior.surface(subject), prior.probabilities(subject), entries)
+    surface, labels = mode_regions(prior, subject, entries)
     return surface, np.array([entry.color for entry in entries])[labels, None]
 
 

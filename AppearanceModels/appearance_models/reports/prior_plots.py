@@ -13,30 +13,33 @@ from .curves import Colour, Curve, Plot, band
 
 _INK, _MARK, _GREY = (0.1, 0.1, 0.1), (0.85, 0.1, 0.1), (0.62, 0.66, 0.72)
 _LEAST_PROBABILITY = 0.05
-_MOST_BANDS, _MOST_GATHERED = 4, 12
+_MOST_BANDS, _MOST_GATHERED = {False: 3, True: 6}, 12
 
 
 def modes_plot(
-    prior: MultimodalPrior, entries: Sequence[LegendEntry], chosen: int | None = None, in_words: bool = False
+    prior: MultimodalPrior, entries: Sequence[LegendEntry], chosen: int | None = None, exported: bool = False
 ) -> Plot:
-    """The legend's modes. The one whose identity is `chosen` stands out; with none, the largest have their spread."""
+    """The legend's modes. The one whose identity is `chosen` stands out, and has its spread.
+
+    With none chosen, all have it if they are few. An `exported` plot has room for more, and for their descriptions.
+    """
     curves: list[Curve] = []
-    for rank, entry in enumerate(entries):
-        mode, name = prior.modes[entry.members[0]], f"{entry.name}, {entry.share:.0%}"
-        name += f": {entry.description}" * in_words
+    has_bands = chosen is not None or sum(each.identity != OTHERS for each in entries) <= _MOST_BANDS[exported]
+    for entry in entries:
+        mode, name = (
+            prior.modes[entry.members[0]],
+            f"{entry.name}, {entry.share:.0%}" + f": {entry.description}" * exported,
+        )
         if entry.identity == OTHERS:
-            for index in entry.members[: _MOST_GATHERED * (chosen == OTHERS)]:
-                curves.append(
-                    Curve(name * (index == entry.members[0]), prior.offsets, prior.modes[index].mean, _INK, "thin")
-                )
+            for rank, index in enumerate(entry.members[: _MOST_GATHERED * (chosen == OTHERS)]):
+                curves.append(Curve("" if rank else name, prior.offsets, prior.modes[index].mean, _INK, "thin"))
         elif chosen not in (None, entry.identity):
             curves.append(Curve(name, prior.offsets, mode.mean, _faded(entry.color), "thin"))
         else:
             mean, spread = band(name, prior.offsets, mode.mean, mode.sd, entry.color)
-            curves.append(mean if chosen is None else replace(mean, style="bold"))
-            curves += [spread] * (chosen is not None or rank < _MOST_BANDS)
-    is_whole = sum(entry.identity != OTHERS for entry in entries) <= _MOST_BANDS or chosen is not None
-    return _profile_plot(prior, "Modes: mean ± sd" if is_whole else "Modes: mean, and ± sd of the largest", curves)
+            curves += [mean if chosen is None else replace(mean, style="bold"), spread][: 1 + has_bands]
+    title = "Mean ± sd of the modes" if has_bands else "Mean profile of each mode"
+    return replace(_profile_plot(prior, title, curves), spare=0.4)
 
 
 def point_plot(prior: MultimodalPrior, subject: int | None, point: np.ndarray) -> Plot:

@@ -40,7 +40,8 @@ def write_plot(chart: slicer.vtkMRMLPlotChartNode, plot: Plot) -> None:
         chart.SetXAxisTitle(plot.x_title)
         chart.SetYAxisTitle(plot.y_title)
         if curves:  # A plot view does not fit its axes again when only the values change.
-            chart.SetXAxisRange(round_range([curve.x for curve in curves]))
+            low, high = round_range([curve.x for curve in curves])
+            chart.SetXAxisRange(low, high + plot.spare * (high - low))
             chart.SetYAxisRange(round_range([curve.y for curve in curves]))
         chart.SetXAxisRangeAuto(False)
         chart.SetYAxisRangeAuto(False)

@@ -74,7 +74,7 @@ class BoundarySearch(State):
         if (start := self.start) is None:
             return None
         prior = self.priors.model
-        return cached(self.model, "fit", (prior, start), lambda: find_boundary(prior, start))
+        return cached(self.model, "fit", (prior.grouping, start), lambda: find_boundary(prior, start))
 
     def starting(self) -> Callable[..., Steps[SearchStart]]:
         scan = read_scan(self.scan)

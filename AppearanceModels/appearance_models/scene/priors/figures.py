@@ -75,10 +75,10 @@ class Figures(State):
             surface = prior.surface(index)
             shift = prior.reference.centre - surface.centre
             points.append(surface.vertices + shift)
-            if recall(model, "drawn") != (wanted := (prior, index, smoothed)):
+            if recall(model, "drawn") != (wanted := (prior.grouping, index, smoothed)):
                 model.SetName(prior.subjects[index].name)
                 model.SetAttribute(OUTPUT, "true")
-                write_modes(model, surface, prior.probabilities(index, smoothed), self.tuning.entries, shift)
+                write_modes(model, prior, index, self.tuning.entries, smoothed, shift)
                 display = model.GetDisplayNode()
                 display.SetViewNodeIDs([view.GetID()])
                 slicer.vtkSlicerColorLogic.GetColorLegendDisplayNode(display).SetVisibility(False)

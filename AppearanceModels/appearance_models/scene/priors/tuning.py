@@ -59,7 +59,7 @@ class Tuning(State):
     @property
     def entries(self) -> tuple[LegendEntry, ...]:
         prior = self.priors.model
-        return cached(self.priors.chosen, "legend", prior, lambda: legend(prior))
+        return cached(self.priors.chosen, "legend", prior.grouping, lambda: legend(prior))
 
     @property
     def entry(self) -> LegendEntry | None:
@@ -82,7 +82,7 @@ class Tuning(State):
     def update(self) -> bool:
         """Bring the model, the table and the chart up to date, and say whether the model became another surface."""
         prior, before = self.priors.model, recall(self.model, "surface")
-        if self._drawn != (wanted := (self.model, prior, self.subject_index, self.mode, self.unsmoothed)):
+        if self._drawn != (wanted := (self.model, prior.grouping, self.subject_index, self.mode, self.unsmoothed)):
             self._draw(prior)
             write_table(self.output("table", "vtkMRMLTableNode", _("Prior modes table")), mode_columns(self.entries))
             self._drawn = wanted
@@ -92,7 +92,8 @@ class Tuning(State):
     def update_plot(self) -> None:
         prior, chart = self.priors.model, self.output("chart", "vtkMRMLPlotChartNode", _("Prior plot"))
         points = read_points(self.point) if self.point else np.empty((0, 3))
-        if self._plotted != (plotted := (chart, prior, self.subject, self.mode, self.plot, points.tolist())):
+        source = prior if self.plot == "j" else prior.grouping
+        if self._plotted != (plotted := (chart, source, self.subject, self.mode, self.plot, points.tolist())):
             write_plot(chart, self._plot(prior, points))
             self._plotted = plotted
 
@@ -141,7 +142,7 @@ class Tuning(State):
             name, values = "Probability", prior.probabilities(subject, smoothed)[:, entry.members].sum(axis=1)
             scale = Scale.ramp(entry.name, 0, 1, (_IMPROBABLE, _DARK if entry.identity == OTHERS else entry.color))
         else:
-            write_modes(self.model, surface, prior.probabilities(subject, smoothed), self.entries)
+            write_modes(self.model, prior, subject, self.entries, smoothed)
             return
         write_surface(self.model, surface)
         write_scalars(self.model, name, values)
