@@ -12,6 +12,7 @@ from hypothesis import HealthCheck, settings
 from appearance_models.cli.main import main
 from appearance_models.cohort.case import LoadedCase
 from appearance_models.formats.aam import MODEL_FORMAT
+from appearance_models.prior.tuning import tune
 from appearance_models.runtime.progress import finish
 from appearance_models.samples.files import write_cohort
 from appearance_models.samples.torso import sample_case
@@ -132,3 +133,8 @@ def mr_phantom():
 @pytest.fixture(scope="session")
 def mr_prior(mr_phantom):
     return quick_prior([mr_phantom])
+
+
+@pytest.fixture(scope="session")
+def tuned_prior(phantom_prior):
+    return finish(tune(phantom_prior))

@@ -89,9 +89,7 @@ class BoundarySection(Section):
         views.showScan(self.search.scan)
         surface = start.outline.surface
         views.fitSlices(surface.vertices)
-        farthest = abs(self.search.fit.displacement).argmax() if self.search.fit else 0
-        views.jumpSlices(surface.vertices[farthest])
-        views.frame(surface.vertices, surface.vertices[farthest] - surface.centre)
+        views.frame(surface.vertices)
 
     def _keepFound(self) -> None:
         self.feedback.say(_("Added {name}.").format(name=self.search.keep_found().GetName()))

@@ -34,7 +34,7 @@ class FiguresSection(Section):
         self.onClick(ui.subjectsButton, lambda: self.closeSubjects() if figures.models else self._openSubjects())
         self.onClick(ui.previousButton, lambda: self._turn(-SIDE_BY_SIDE))
         self.onClick(ui.nextButton, lambda: self._turn(SIDE_BY_SIDE))
-        self.onClick(ui.exportButton, self._askFolder)
+        self.onClick(ui.exportButton, self._export)
         self.addObserver(
             slicer.app.layoutManager().layoutLogic().GetLayoutNode(), "ModifiedEvent", self.scheduleRefresh
         )
@@ -79,12 +79,6 @@ class FiguresSection(Section):
             self.figures.hide_subjects()
             layouts.leave()
 
-    def export(self, folder: Path) -> None:
-        self.run(
-            self.figures.exporting(folder),
-            lambda files: self.feedback.say(_("Exported. See {path}").format(path=files[0])),
-        )
-
     def _toggle(self, name: str) -> None:
         if self.figures.shown == name and self.figures.drawing():
             self.figures.shown = ""
@@ -126,6 +120,10 @@ class FiguresSection(Section):
     def _turn(self, step: int) -> None:
         self.figures.first = max(self.figures.subject_indices.start + step, 0)
 
-    def _askFolder(self) -> None:
-        if folder := qt.QFileDialog.getExistingDirectory(self.widget, _("Export the prior into a folder")):
-            self.export(Path(folder))
+    def _askFolder(self) -> str:
+        return qt.QFileDialog.getExistingDirectory(self.widget, _("Export the prior into a folder"))
+
+    def _export(self) -> None:
+        if folder := self._askFolder():
+            done = _("Exported. See {path}")
+            self.run(self.figures.exporting(Path(folder)), lambda files: self.feedback.say(done.format(path=files[0])))

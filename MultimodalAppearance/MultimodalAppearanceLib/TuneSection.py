@@ -114,7 +114,12 @@ class TuneSection(Section):
         choices = [(_("Probability of {mode}").format(mode=each.name), each.identity) for each in entries]
         setChoices(ui.modeBox, [(_("Most probable mode"), MOST_PROBABLE), *choices, (_("Disagreement"), DISAGREEMENT)])
         ui.modeBox.currentIndex = max(ui.modeBox.findData(self.tuning.mode), 0)
-        rows = [(each.name, f"{each.share:.0%}", str(len(each.subjects)), each.description) for each in entries]
+        isInward = prior.settings.side == "inward"
+        ui.modesTable.horizontalHeaderItem(3).setText(_("Looks") if isInward else _("Looks outside"))
+        rows = [
+            (each.name, f"{each.share:.0%}", str(len(each.subjects)), each.description.replace(" outside", ""))
+            for each in entries
+        ]
         setRows(ui.modesTable, rows, entries.index(entry) if entry else -1, len(rows))
         for row, each in enumerate(entries):
             ui.modesTable.item(row, 0).setData(qt.Qt.DecorationRole, qt.QColor.fromRgbF(*each.color))

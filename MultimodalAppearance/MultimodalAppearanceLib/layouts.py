@@ -38,18 +38,15 @@ def subjectViews() -> list[slicer.vtkMRMLViewNode]:
 
 def _description(subjects: int) -> str:
     views = [_view("View", f"Subject{n + 1}", f"S{n + 1}") for n in range(subjects)] or [_view("View", "1", "1")]
-    rows = "".join(
-        f'<item><layout type="horizontal">{_items(views[n : n + 2])}</layout></item>' for n in range(0, len(views), 2)
-    )
-    return (
-        f'<layout type="horizontal" split="true"><item splitSize="{600 if subjects else 500}">'
-        f'<layout type="vertical">{rows}</layout></item>'
-        f'<item splitSize="{400 if subjects else 500}">{_view("PlotView", "PlotView1", "P")}</item></layout>'
-    )
+    plot = _view("PlotView", "PlotView1", "P")
+    if subjects == _MOST_SUBJECTS:
+        return _box("horizontal", [*(_box("vertical", views[column::2]) for column in (0, 1)), plot])
+    cells = [*views, plot]
+    return _box("vertical", [_box("horizontal", cells[first : first + 2]) for first in range(0, len(cells), 2)])
 
 
-def _items(views: list[str]) -> str:
-    return "".join(f"<item>{view}</item>" for view in views)
+def _box(direction: str, items: list[str]) -> str:
+    return f'<layout type="{direction}">{"".join(f"<item>{item}</item>" for item in items)}</layout>'
 
 
 def _view(kind: str, tag: str, label: str) -> str:

@@ -25,6 +25,9 @@ def run(data):
     for cohort, (labels, learnt, unseen) in COHORTS.items():
         cases = read_cohort(data / cohort / "train")[:learnt]
         prior = finish(building.build(cases, labels, PriorSettings(), None, None))
+        yield Row(
+            f"the map of `{cohort}` from {learnt}", quality=f"{spread(prior)}; the paper's: {spread(papers(prior))}"
+        )
         trials = displaced(prior, read_cohort(data / cohort / "test")[:unseen])
         start = np.mean([distance(each.outline.surface, truth) for each, truth in trials])
         for count in (1, 3, learnt):
@@ -36,6 +39,16 @@ def run(data):
                 f"pooled {pooled:.3f}, per vertex {per_vertex:.3f}; {tuned / min(pooled, per_vertex) - 1:+.0%}"
             )
             yield Row(f"boundary error on `{cohort}` from {count}", quality=quality)
+
+
+def spread(prior):
+    largest = (
+        np.bincount(prior.probabilities().argmax(axis=1), prior.reference.areas).max() / prior.reference.areas.sum()
+    )
+    betas = [each.clustering.auto_beta for each in prior.subjects]
+    return (
+        f"{len(prior.modes)} modes, one on {largest:.0%}, beta {min(betas):g} to {max(betas):g} ({betas.count(2)} at 2)"
+    )
 
 
 def errors_of(prior, trials):

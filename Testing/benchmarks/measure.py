@@ -3,6 +3,9 @@
 import statistics
 import time
 from dataclasses import dataclass
+from pathlib import Path
+
+KEPT = Path(__file__).parents[2] / "build" / "benchmarks"
 
 
 @dataclass(frozen=True)

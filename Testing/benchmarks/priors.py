@@ -18,12 +18,13 @@ from appearance_models.imaging.segmentation import Segment, Segmentation
 from appearance_models.imaging.volume import Volume
 from appearance_models.inspection.prior import build_prior
 from appearance_models.prior.clustering import Sampling
-from appearance_models.prior.mixture import VARIANCE_FLOOR, Regulariser
+from appearance_models.prior.mixture import Regulariser
 from appearance_models.prior.order import sweep
 from appearance_models.prior.samples import Samples
 from appearance_models.prior.settings import PriorSettings
 from appearance_models.prior.smoothing import neighbourhood_em
 from appearance_models.runtime.progress import finish
+from appearance_models.tuned import VARIANCE_FLOOR
 from benchmarks.measure import Row, timed
 
 COUNTS = range(2, 11)

@@ -11,10 +11,9 @@ import psutil
 from appearance_models.cohort.finding import read_cohort
 from appearance_models.formats.aam import MODEL_FORMAT
 from appearance_models.runtime.checkpoints import clear_checkpoints
-from benchmarks.measure import Row
+from benchmarks.measure import KEPT, Row
 
 ROOT = Path(__file__).parents[2]
-KEPT = ROOT / "build" / "benchmarks"
 COHORTS = ("head-t1", "brain-manual", "hippocampus", "abdomen-mr", "mandible-ct")
 
 

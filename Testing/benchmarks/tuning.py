@@ -9,8 +9,7 @@ from appearance_models.cohort.finding import read_cohort
 from appearance_models.formats.mpam import PRIOR_FORMAT
 from appearance_models.inspection.prior import build_prior
 from appearance_models.runtime.progress import finish
-from benchmarks.measure import Row, timed
-from benchmarks.training import KEPT
+from benchmarks.measure import KEPT, Row, timed
 
 
 def run(data):

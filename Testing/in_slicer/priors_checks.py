@@ -190,7 +190,9 @@ class Researcher(PriorTest):
         self.assertEqual(tune.ui.modeBox.currentIndex, 2)
         self.click(tune.ui.unsmoothedBox)
         shown = slicer.util.arrayFromModelPointData(tune.tuning.model, "Probability")
-        np.testing.assert_allclose(shown, PriorTest.built.probabilities(smoothed=False)[:, 1])
+        np.testing.assert_allclose(
+            shown, PriorTest.built.probabilities(smoothed=False)[:, tune.tuning.entry.members[0]]
+        )
 
 
 class Clinician(PriorTest):

@@ -34,9 +34,33 @@ class Pictures(WorkflowTest):
         vertex = (vertices @ [0, -0.6, 1]).argmax()
         tune.tuning.point.AddControlPoint(flipped(vertices[vertex]))
         slicer.app.applicationLogic().GetInteractionNode().SwitchToViewTransformMode()
-        tune.ui.modesTable.selectRow(int(tune.priors.model.probabilities(0)[vertex].argmax()))
+        likeliest = tune.priors.model.probabilities(0)[vertex].argmax()
+        tune.ui.modesTable.selectRow([likeliest in each.members for each in tune.tuning.entries].index(True))
         photograph("priors-point")
+        slicer.mrmlScene.RemoveNode(tune.tuning.point)
+        for box in (tune.ui.subjectBox, tune.ui.modeBox, tune.ui.plotBox):
+            self.choose(box, 0)
+        self.tuned()
         tune.ui.section.collapsed = True
+
+    def tuned(self):
+        tune, figures, boundary = self.panel.tune, self.panel.figures, self.panel.boundary
+        figures.ui.section.collapsed = False
+        self.complete(tune, tune.ui.tuneButton)
+        photograph("priors-tuning")
+        self.click(figures.ui.overlapsButton)
+        photograph("priors-overlaps", figures.window.canvas)
+        self.click(figures.ui.subjectsButton)
+        photograph("priors-subjects")
+        figures.ui.section.collapsed, boundary.ui.section.collapsed = True, False
+        scan, outline = sample_data.add_scan_with_leak(slicer.mrmlScene)
+        self.settle()
+        self.choose(boundary.ui.outlineBox, boundary.ui.outlineBox.findData(outline.GetID()))
+        self.complete(boundary, boundary.ui.searchButton)
+        photograph("priors-search")
+        for node in (outline, scan):
+            slicer.mrmlScene.RemoveNode(node)
+        boundary.ui.section.collapsed = True
 
     def clinician(self):
         inspect, triage = self.panel.inspect, self.panel.triage

@@ -1,3 +1,5 @@
+from itertools import combinations
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -74,3 +76,25 @@ def test_brightness_tells_the_poses_of_a_symmetric_shape_apart():
         )
         > 0.9
     )
+
+
+@given(st.integers(0, 999), st.floats(0.01, 1))
+def test_average_fusion_keeps_merging_the_two_groups_that_overlap_most(seed, j):
+    rng = np.random.default_rng(seed)
+    modes, owners = bands(rng.normal(size=(12, 3)), rng.uniform(1, 2, (12, 3)), rng.random(12)), np.arange(12) // 3
+    indices, groups = fusion.jaccard_indices(modes) * (owners[:, None] != owners), [[each] for each in range(12)]
+    while len(groups) > 1:
+        overlap, one, other = max((indices[a][:, b].mean(), a, b) for a, b in combinations(groups, 2))
+        if overlap < j:
+            break
+        groups = [each for each in groups if each not in (one, other)] + [one + other]
+    ends, strengths = fusion.average_arcs(modes, owners)
+    leaders = fusion.leaders(ends[strengths >= j], fusion.identities_by_share(modes, owners))
+    assert {frozenset(np.flatnonzero(leaders == each)) for each in leaders} == set(map(frozenset, groups))
+
+
+def test_a_long_chain_collapses_only_under_the_papers_rule():
+    modes, owners = bands(np.linspace(0, 6, 40)[:, None], np.ones((40, 1)), np.ones(40)), np.arange(40)
+    assert (fusion.strongest_arcs(modes, owners)[1] >= 0.5).all()
+    ends, strengths = fusion.average_arcs(modes, owners)
+    assert np.bincount(fusion.leaders(ends[strengths >= 0.5], owners)).max() < 14

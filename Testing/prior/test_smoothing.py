@@ -9,7 +9,13 @@ from appearance_models.prior.clustering import Sampling, cluster
 from appearance_models.prior.mixture import Regulariser
 from appearance_models.prior.order import sweep
 from appearance_models.prior.settings import PriorSettings
-from appearance_models.prior.smoothing import automatic_beta, correlation_weights, neighbourhood_em
+from appearance_models.prior.smoothing import (
+    BETAS,
+    automatic_beta,
+    correlation_weights,
+    neighbourhood_em,
+    prediction_gains,
+)
 from prior.phantoms import SHAPES, organ_of, phantom
 
 DIAGONAL = Regulariser("diagonal", 1)
@@ -56,3 +62,28 @@ def test_weights_are_clamped_correlations_over_shared_samples():
 def test_beta_is_the_last_before_the_likelihood_falls():
     assert automatic_beta(np.array([0, 5, 10, 0, -9, -11, *[-50] * 15]), 1000) == 0.4
     assert automatic_beta(np.zeros(21), 1000) == 2
+
+
+def test_the_gain_is_the_pseudo_likelihood_of_each_profile_given_its_neighbours():
+    rng = np.random.default_rng(0)
+    densities, shares, weights = (
+        rng.random((3, 30)),
+        np.array([0.5, 0.3, 0.2]),
+        sparse.csr_array(rng.random((30, 30)) * (rng.random((30, 30)) < 0.1)),
+    )
+    joint = shares[:, None] * densities
+    pulls = [shares[:, None] * np.exp(2 * beta * (joint / joint.sum(axis=0)) @ weights.toarray().T) for beta in BETAS]
+    expected = np.array([np.log(np.sum(pull / pull.sum(axis=0) * densities, axis=0)).mean() for pull in pulls])
+    assert prediction_gains(np.log(joint), shares, weights) == pytest.approx(expected - expected[0], abs=1e-5)
+
+
+def test_modes_that_lie_at_random_get_no_smoothing(hemispheres):
+    sampling, _ = hemispheres
+    shuffled = Sampling(sampling.surface, np.random.default_rng(0).permutation(sampling.features))
+    assert (
+        cluster(shuffled, PriorSettings(modes=2)).auto_beta
+        == 0
+        < cluster(sampling, PriorSettings(modes=2)).auto_beta
+        < 2
+    )
+    assert cluster(sampling, PriorSettings(modes=2, beta_rule="paper")).gains is None

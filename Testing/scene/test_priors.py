@@ -91,8 +91,11 @@ def test_colours_stay_while_j_falls(tuning):
         tuning.priors.tune(j, None)
         tuning.update()
         legends.append(legend(tuning.model))
-        assert tuning.table.GetNumberOfRows() == len(legends[-1]) == len(tuning.priors.model.modes)
-    assert legends[2].items() <= legends[1].items() < legends[0].items()
+        assert tuning.table.GetNumberOfRows() == len(legends[-1]) == len(tuning.entries)
+    colours = {mode.name: mode.color for mode in tuning.priors.model.tuned(1.0, None).modes}
+    assert len(legends[2]) == 1 < len(legends[1]) < len(legends[0])
+    for name, colour in (item for each in legends for item in each.items() if item[0] != "Others"):
+        assert colour[:3] == pytest.approx(colours[name], abs=0.005)
 
 
 def test_a_subjects_probability_lies_on_its_own_scan(scene, tuning, liver_prior):
@@ -133,7 +136,8 @@ def test_a_reopened_scene_has_its_results_and_live_sliders(scene, tuning, review
     assert np.array_equal(again.inspection.suspicion, review.inspection.suspicion)
     priors.tune(1.0, None)
     tuning.update()
-    assert len(legend(tuning.model)) == len(priors.model.identities)
+    assert len(priors.model.modes) == len(priors.model.identities)
+    assert list(legend(tuning.model)) == [each.name for each in tuning.entries[::-1]]
 
 
 def test_the_leak_is_shown_on_the_map_and_in_the_plot(review):

@@ -75,7 +75,7 @@ def described(prior: MultimodalPrior, profile: np.ndarray) -> str:
     if heights.max() < tuned.CONTRASTS[0]:
         return words
     distance = (heights.argmax() - 1) * prior.protocol.window_step
-    return f"{words}, {kind} at {distance:.3g} mm" if distance else f"{words}, {kind} rim"
+    return f"{words}, {kind} at {distance:.2g} mm" if distance else f"{words}, {kind} rim"
 
 
 def _prominences(values: np.ndarray) -> np.ndarray:

@@ -46,4 +46,5 @@ def round_range(series: list[np.ndarray]) -> tuple[float, float]:
     """From just below the lowest value to just above the highest, on round numbers."""
     values = np.concatenate(series)
     step = 10 ** np.floor(np.log10((np.ptp(values) or 1) / 3))
-    return float(np.ceil(values.min() / step - 1.1) * step), float(np.floor(values.max() / step + 1.1) * step)
+    low, high = np.ceil(values.min() / step - 1.1) * step, np.floor(values.max() / step + 1.1) * step
+    return float(max(low, 0) if values.min() > 0 else low), float(high)

@@ -39,7 +39,7 @@ def modes_plot(
             mean, spread = band(name, prior.offsets, mode.mean, mode.sd, entry.color)
             curves += [mean if chosen is None else replace(mean, style="bold"), spread][: 1 + has_bands]
     title = "Mean ± sd of the modes" if has_bands else "Mean profile of each mode"
-    return replace(_profile_plot(prior, title, curves), spare=0.4)
+    return replace(_profile_plot(prior, title, curves), spare=0.5)
 
 
 def point_plot(prior: MultimodalPrior, subject: int | None, point: np.ndarray) -> Plot:
