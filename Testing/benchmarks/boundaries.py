@@ -33,9 +33,9 @@ def run(data):
         for count in (1, 3, learnt):
             draws = [prior.subjects[first : first + count] for first in range(0, learnt, count)][:DRAWS]
             errors = np.mean([errors_of(prior.with_subjects(each), trials) for each in draws], axis=0)
-            tuned, automatic, papers, pooled, per_vertex = *errors[:4], errors[4:].min()
+            tuned, automatic, paper, pooled, per_vertex = *errors[:4], errors[4:].min()
             quality = (
-                f"from {start:.2f} mm to: tuned {tuned:.3f}, untuned {automatic:.3f}, the paper's {papers:.3f}, "
+                f"from {start:.2f} mm to: tuned {tuned:.3f}, untuned {automatic:.3f}, the paper's {paper:.3f}, "
                 f"pooled {pooled:.3f}, per vertex {per_vertex:.3f}; {tuned / min(pooled, per_vertex) - 1:+.0%}"
             )
             yield Row(f"boundary error on `{cohort}` from {count}", quality=quality)

@@ -59,10 +59,11 @@ def colour_by(node: slicer.vtkMRMLModelNode, scalars: str, scale: Scale) -> None
         legend.SetMaxNumberOfColors(len(scale.colours))
 
 
-def discard_colours(node: slicer.vtkMRMLModelNode) -> None:
-    """Remove the colour table of a model that is about to go."""
-    if table := node.GetNodeReference(_TABLE):
-        node.GetScene().RemoveNode(table)
+def discard_coloured(node: slicer.vtkMRMLModelNode) -> None:
+    """Remove a model, and then the colour table that its legend needs."""
+    scene = node.GetScene()
+    for each in filter(None, (node, node.GetNodeReference(_TABLE))):
+        scene.RemoveNode(each)
 
 
 def _new_legend(display: slicer.vtkMRMLDisplayNode) -> slicer.vtkMRMLColorLegendDisplayNode:

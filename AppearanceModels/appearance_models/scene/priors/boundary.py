@@ -13,7 +13,7 @@ from ...imaging.surface_filling import segment_of
 from ...prior.search import BoundaryFit, SearchStart, find_boundary, starting
 from ...runtime.progress import Steps
 from ..cache import cached, recall, remember
-from ..colouring import Scale, colour_by, discard_colours
+from ..colouring import Scale, colour_by, discard_coloured
 from ..inputs import read_scan, read_segment, segment_labels
 from ..outputs import add_segmentation, write_scalars, write_surface
 from ..pairing import scan_of
@@ -129,5 +129,5 @@ class BoundarySearch(State):
 
     def forget(self) -> None:
         if self.model:
-            discard_colours(self.model)
-        self.discard("model", "fitted")
+            discard_coloured(self.model)
+        self.discard("fitted")

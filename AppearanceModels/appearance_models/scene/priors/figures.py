@@ -14,7 +14,7 @@ from ...reports.prior_export import export
 from ...reports.tuning_figure import tuning_drawing, values_at
 from ...runtime.progress import Steps
 from ..cache import cached, recall, remember
-from ..colouring import discard_colours
+from ..colouring import discard_coloured
 from ..state import OUTPUT, References, State, Value
 from .choice import MODULE
 from .mode_map import write_modes
@@ -87,8 +87,7 @@ class Figures(State):
 
     def hide_subjects(self) -> None:
         for model in self.models:
-            discard_colours(model)
-            self.scene.RemoveNode(model)
+            discard_coloured(model)
 
     def _draw(self) -> Drawing | None:
         prior, criteria = self.priors.model, recall(self.priors.chosen, "criteria")
