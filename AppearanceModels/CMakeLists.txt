@@ -38,6 +38,7 @@ set(MODULE_PYTHON_SCRIPTS
   appearance_models/formats/__init__.py
   appearance_models/formats/aam.py
   appearance_models/formats/archive.py
+  appearance_models/formats/models.py
   appearance_models/formats/mpam.py
   appearance_models/formats/scene.py
   appearance_models/formats/schema.py
@@ -61,15 +62,24 @@ set(MODULE_PYTHON_SCRIPTS
   appearance_models/imaging/volume.py
   appearance_models/imaging/warp.py
   appearance_models/inspection/__init__.py
+  appearance_models/inspection/audit.py
   appearance_models/inspection/classifier.py
   appearance_models/inspection/classifier_training.py
+  appearance_models/inspection/defects.py
+  appearance_models/inspection/deformation.py
+  appearance_models/inspection/disagreements.py
+  appearance_models/inspection/edits.py
   appearance_models/inspection/features.py
+  appearance_models/inspection/findings.py
   appearance_models/inspection/inspecting.py
   appearance_models/inspection/likelihood.py
+  appearance_models/inspection/maps.py
   appearance_models/inspection/prior.py
-  appearance_models/inspection/regions.py
   appearance_models/inspection/repair.py
+  appearance_models/inspection/resemblance.py
   appearance_models/inspection/simulated_errors.py
+  appearance_models/inspection/with_model.py
+  appearance_models/inspection/with_prior.py
   appearance_models/io/__init__.py
   appearance_models/io/atomic.py
   appearance_models/io/dicom.py
@@ -180,6 +190,7 @@ set(MODULE_PYTHON_SCRIPTS
   appearance_models/segmentation/evaluation.py
   appearance_models/segmentation/export.py
   appearance_models/segmentation/features.py
+  appearance_models/segmentation/guided.py
   appearance_models/segmentation/location.py
   appearance_models/segmentation/model.py
   appearance_models/segmentation/out_of_fold.py

@@ -6,8 +6,10 @@ Wherever an image is taken, the path of a file is too. Bad input raises `InputEr
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import SimpleITK as sitk
@@ -16,20 +18,24 @@ from vtkmodules.vtkCommonCore import vtkPoints
 from vtkmodules.vtkCommonDataModel import vtkCellArray, vtkPolyData
 
 from .cohort.objects import Cohort, Image, Labels, cases_from, scan_from, segmentation_from
-from .cohort.structures import structure_in
 from .formats.aam import MODEL_FORMAT
 from .formats.mpam import PRIOR_FORMAT
 from .imaging.segmentation import Segmentation
 from .imaging.sitk_images import to_image
-from .inspection import inspecting, repair
+from .imaging.volume import Volume
 from .inspection import prior as priors
+from .inspection.findings import Finding, Verdict
+from .inspection.inspecting import Assessed, Model, assess
+from .inspection.maps import Inspection
 from .inspection.prior import Prior
-from .inspection.regions import Region
+from .inspection.repair import repair
+from .io.placement import to_shown
 from .io.seg_nrrd import encode_segments
 from .io.surface_writing import with_maps
 from .io.writing import write_segmentation
 from .prior.profiles import Feature
 from .prior.settings import PriorSettings
+from .reports import triage
 from .runtime.progress import Progress, finish
 from .samples.torso import SPACING, sample_case, with_leak
 from .segmentation import segmenting, training
@@ -53,14 +59,26 @@ class Segmented:
 
 @dataclass(frozen=True, eq=False)
 class Inspected:
-    """`surface` has the point arrays ``Suspicion`` (0 to 1) and ``Distance`` (mm outward to the probable boundary).
+    """A verdict on each of the `structures`, whose lowest expected Dice is the `score`, and the findings, worst first.
 
-    `score` runs from 0 to 1, and higher is better. `regions` come worst first.
+    `surface` has the point arrays ``Suspicion`` (0 to 1) and ``Distance`` (mm outward to the probable boundary).
     """
 
     score: float
-    regions: tuple[Region, ...]
-    surface: vtkPolyData
+    structures: tuple[Verdict, ...]
+    regions: tuple[Finding, ...]
+    remark: str
+    _assessed: Assessed = field(repr=False)
+
+    @cached_property
+    def surface(self) -> vtkPolyData:
+        shown = Inspection.of(self._assessed)
+        mesh = (
+            shown.surface.moved(to_shown(self._assessed.segmentation.grid)).to_polydata()
+            if shown.surface
+            else vtkPolyData()
+        )
+        return with_maps(mesh, {"Suspicion": shown.suspicion, "Distance": shown.distance})
 
 
 def train(
@@ -121,18 +139,22 @@ def mode_map(prior: Prior) -> vtkPolyData:
 
 
 def inspect(
-    prior: Prior, image: Image, segmentation: Labels, labels: str | Sequence[str] = (), *, modality: str = "auto"
+    prior: Model, image: Image, segmentation: Labels, labels: str | Sequence[str] = (), *, modality: str = "auto"
 ) -> Inspected:
-    """Judge the union of `labels`, by default the prior's structure. Another kind of scan raises `NotFoundError`."""
-    scan = scan_from(image)
-    drawn = structure_in(segmentation_from(segmentation, scan.grid), prior.protocol.members, _listed(labels))
-    found = inspecting.inspect(prior, scan, drawn, ScanSettings(modality=modality).modality)
-    surface = with_maps(found.surface.to_polydata(), {"Suspicion": found.suspicion, "Distance": found.distance})
-    return Inspected(found.score, found.regions, surface)
+    """Judge a model's structures, by default all, or a prior's, which `labels` may name the segments of.
+
+    Another kind of scan raises `NotFoundError`.
+    """
+    assessed = _assessed(prior, scan_from(image), segmentation, labels, modality)
+    findings, remark = (
+        tuple(each for _, each, _ in assessed.findings),
+        assessed.result.remark if assessed.result else "",
+    )
+    return Inspected(min(each.score for each in assessed.verdicts), assessed.verdicts, findings, remark, assessed)
 
 
 def refine(
-    prior: Prior,
+    prior: Model,
     image: Image,
     segmentation: Labels,
     labels: str | Sequence[str] = (),
@@ -140,12 +162,27 @@ def refine(
     *,
     modality: str = "auto",
 ) -> sitk.Image:
-    """A new label image on the scan's grid. `region` is an index into `inspect`'s regions; by default all moves."""
+    """The whole segmentation, mended, on the scan's grid. `region` is the index of the one finding to mend."""
     scan = scan_from(image)
-    drawn = structure_in(segmentation_from(segmentation, scan.grid), prior.protocol.members, _listed(labels))
-    return encode_segments(
-        Segmentation((repair.refine(prior, scan, drawn, region, ScanSettings(modality=modality).modality),), scan.grid)
-    )
+    repaired = repair(prior, scan, _assessed(prior, scan, segmentation, labels, modality), region)
+    return encode_segments(Segmentation(repaired.segments, scan.grid))
+
+
+def audit(
+    cohort: Cohort,
+    labels: str | Sequence[str] = (),
+    *,
+    names: Mapping[int, str] | None = None,
+    modality: str = "auto",
+    executor: Executor | None = None,
+    progress: Reporter | None = None,
+) -> list[dict[str, Any]]:
+    """Judge a cohort's segmentations by each other. Each case, worst first, is as in the command's JSON."""
+    steps = triage.audit(cases_from(cohort, names), _listed(labels), ScanSettings(modality=modality).modality, executor)
+    return [
+        {"name": each.name, "status": each.status, "message": each.message, "score": None} | (each.summary or {})
+        for each in finish(steps, progress)
+    ]
 
 
 def load_model(path: str | os.PathLike[str]) -> AppearanceModel:
@@ -176,3 +213,8 @@ def sample(index: int, spacing: float = SPACING, leak: bool = False) -> tuple[si
 
 def _listed(labels: str | Iterable[str]) -> list[str]:
     return [labels] if isinstance(labels, str) else [str(label) for label in labels]
+
+
+def _assessed(model: Model, scan: Volume, drawn: Labels, labels: str | Sequence[str], modality: str) -> Assessed:
+    said = ScanSettings(modality=modality).modality
+    return assess(model, scan, segmentation_from(drawn, scan.grid), _listed(labels), said)

@@ -3,6 +3,7 @@
 paper      the papers, or their authors' programs, give the value
 derived    it follows from an argument, which the comment gives
 compared   other values were tried on the benchmarks' ``train/`` folders, and did no better
+fitted     a regression on those folders gave it; it was checked by leaving out one cohort at a time
 judgement  it was set by looking at results on those folders, with no systematic search
 
 What gives a stored network its meaning is kept with it, in `VoxelFeatures` and `BoundaryFeatures`. The rest applies to
@@ -54,3 +55,47 @@ POOLING_GAIN = 1.5  # judgement: neighbours that agree are surer together than e
 REGION_RIM, REGION_CORE = 0.12, 0.2  # judgement: the suspicion of all of a region's vertices, and of its worst
 MOVE_FROM, MOVE_FREELY = 0.45, 0.75  # judgement: the suspicion at which repair starts, and at which it is whole
 BOLDNESS = 1.2  # judgement: an expected distance falls short of the true one
+
+
+ABSENT_BESIDE_OUTLINES = 0.4  # judgement: as `ABSENT`, for a fit that agrees with the drawn outlines
+
+# Confidence
+DOUBTFUL = 0.7  # derived: midway between a result that must be flagged (Dice 0.6) and one that must not (0.8)
+QUALITY_WEIGHTS = {  # fitted: to the Dice of 16 models of nine cohorts, from 3 to 30 cases, on their other cases
+    **{"constant": -1.29, "soft_dice": 0.39, "usual_overlap": 0.47},
+    **{"similarity": 1.61, "data": 0.12, "size": -0.47},
+}
+RIGHT_PLACE = 1.28, 0.08  # compared: the centre and width that parted failed fits and erased organs from the rest
+
+# Verdicts
+SURE, WORTH_A_LOOK = 0.93, 0.3  # compared: the suspicion from which a finding accuses and is mended, and is listed
+PLAIN_TO_SEE = 0.97  # judgement: the suspicion of a skipped slice, a far island, or a hole that looks like the inside
+PART_SHARE, PART_DEPTH = 0.04, 0.35  # judgement: of volume and radius, from which a leak or dent is called a part
+
+# Verdicts with a model
+TRUST = (0.3, 0.6, 0.75), (0.1, 0.93, 0.99)  # judgement: how likely a result is in the right place, by its confidence
+UNJUDGED = 0.6  # judgement: the expected Dice of a structure of which the model knows nothing
+RIM_RADII = 0.04  # judgement: masks that differ by less than a voxel and this share of their radius agree
+RIM_SHARE = 0.4  # compared: the drawn mask's share of a rim that is as wide as the model's usual error
+SHIFT_GAIN, SHIFT_SLACK = 0.55, 0.12  # judgement: the share of the misfit that a shift may leave, and its Dice's slack
+ISLAND_GAP = 2.0  # judgement: tolerances from the structure, beyond which a piece cannot belong to it
+FAULT_WEIGHTS = {  # fitted: to true labels against the classifier's own simulated leaks and dents, with those 16 models
+    **{"constant": -1.29, "voxels": 0.23, "confidence": 1.13, "agreement": -1.55, "sureness": 0.64},
+    **{"intensity": 0.56, "edges": 4.48, "bulge": 1.76, "share": 0.3, "extra": -1.16},
+}
+
+# Verdicts with a prior
+RESEMBLANCE_WEIGHTS = {  # fitted, then evened out: true labels against other organs and moved masks, with eight priors
+    **{"constant": 6.8, "size": -0.7, "slenderness": -0.4, "layout": -0.4, "misfit": -0.4, "profile": -0.9},
+    **{"turned": -1.3, "suspicion": -5.3},
+}
+RESEMBLANCE_SPREADS = {"size": 0.22, "slenderness": 0.06, "misfit": 0.15, "layout": 0.1, "profile": 0.15}  # judgement
+LONE_SUBJECT = {"misfit": -1.5, "layout": 0.5, "profile": 2.9}  # judgement: near the worst usual values of those priors
+HANDEDNESS = 0.2  # compared: paired structures fit 0.4 to 2 worse when mirrored, and the mandible 0.1 at most
+USUAL_RIM, WRONG_ORGAN_DICE = (
+    0.96,
+    0.2,
+)  # judgement: the Dice where nothing is seen, and the factor where all is strange
+SHIFT_EXPLAINS = 0.45  # judgement: the share of the squared distances that one shift must explain
+OUT_OF_SIGHT = 0.6  # judgement: of the furthest level; an expected distance beyond it may be any larger one
+EVEN_SEVERITY = 0.002  # compared: a patch's severity at which it is as likely an error as a tracer's own way

@@ -1,5 +1,6 @@
 """Where a segmentation looks wrong, and repairing it."""
 
+import html
 from collections.abc import Callable
 from pathlib import Path
 
@@ -7,8 +8,8 @@ import qt
 import slicer
 from slicer.i18n import tr as _
 
-from appearance_models.imaging.segmentation import Segment
-from appearance_models.inspection.inspecting import Inspection
+from appearance_models.imaging.segmentation import Segmentation
+from appearance_models.inspection.maps import Inspection
 from appearance_models.inspection.prior import Prior
 from appearance_models.scene.priors.review import Review
 from appearance_models.scene.state import OUTPUT, nodes_of
@@ -17,8 +18,9 @@ from AppearanceModelsLib.bindings import connect, setChoices, setRows
 from AppearanceModelsLib.Section import Section
 from AppearanceModelsLib.SettingsForm import SettingsForm
 from AppearanceModelsLib.SubjectsChooser import SEGMENT_EVENTS
+from AppearanceModelsLib.wording import warningIcon
 
-from .wording import regionRow, verdict
+from .wording import regionRow, structureRow, verdict
 
 _EDITS = (
     slicer.vtkSegmentation.SourceRepresentationModified,
@@ -39,6 +41,8 @@ class InspectSection(Section):
         self.settings = SettingsForm(self, ui.settings, review, "settings", {"modality": _("Modality:")})
         setChoices(ui.mapBox, [(_("How suspect it is"), "suspicion"), (_("How far out or in it is"), "distance")])
         self.on(ui.outlineSelector, "currentNodeChanged(vtkMRMLNode*)", self._chooseOutline)
+        self.on(ui.judgeBox, "activated(int)", self._chooseJudge)
+        self.on(ui.structuresTable, "cellClicked(int,int)", self._goToStructure)
         self.on(ui.segmentBox, "currentIndexChanged(int)", self._chooseSegment)
         self.on(ui.scanSelector, "currentNodeChanged(vtkMRMLNode*)", self._chooseScan)
         self.on(ui.mapBox, "currentIndexChanged(int)", self._chooseMap)
@@ -75,6 +79,8 @@ class InspectSection(Section):
         ours = [node.GetID() for node in nodes_of(review.scene, "vtkMRMLModelNode") if node.GetAttribute(OUTPUT)]
         ui.outlineSelector.sortFilterProxyModel().hiddenNodeIDs = ours
         self._watchInputs()
+        setChoices(ui.judgeBox, [(name, key) for key, name in review.judge_choices().items()])
+        ui.judgeBox.currentIndex = ui.judgeBox.findData(review.judge_node.GetID() if review.judge_node else "")
         ui.outlineSelector.setCurrentNode(review.outline)
         ui.scanSelector.setCurrentNode(review.scan)
         ui.scanSelector.enabled = ui.segmentBox.enabled = review.outline is not None
@@ -83,7 +89,7 @@ class InspectSection(Section):
         missing = self.require(
             ui.inspectButton,
             self.idle,
-            (review.priors.chosen, _("Choose a prior above.")),
+            (review.judge_node, _("Open or build a prior above, or train a model in Parts and Geometry.")),
             (review.outline, _("Choose the segmentation to inspect.")),
             (review.segment_ids, _("Choose the segment to inspect.")),
             (review.scan, _("Choose the scan that the segmentation was drawn on.")),
@@ -97,11 +103,11 @@ class InspectSection(Section):
             self._showResult(inspection)
 
     def inspect(self) -> None:
-        review, prior = self.review, self.review.priors.model
-        if prior.networks:
-            self.run(review.inspecting(), self._keep, [review.outline, review.scan, review.priors.chosen])
+        review, prior = self.review, self.review.judge
+        if not isinstance(prior, Prior) or prior.networks:
+            self.run(review.inspecting(), self._keep, [review.outline, review.scan, review.judge_node])
         else:
-            self.run(prior.trained, self._keepTrained, [review.outline, review.scan, review.priors.chosen])
+            self.run(prior.trained, self._keepTrained, [review.outline, review.scan, review.judge_node])
 
     def takeOver(
         self, scan: slicer.vtkMRMLScalarVolumeNode, outline: slicer.vtkMRMLDisplayableNode, segmentId: str | None
@@ -119,6 +125,7 @@ class InspectSection(Section):
     def present(self, zoom: bool = True) -> None:
         """Take the views to a new result."""
         self.cancel()
+        self.feedback.say("")
         self.ui.section.collapsed = False
         self.goTo(self.review.region, zoom)
 
@@ -132,9 +139,10 @@ class InspectSection(Section):
         review.choose_region(index)
         point, side = review.viewpoint()
         views.showScan(review.scan)
-        views.frame(inspection.surface.vertices, side)
         views.showChart(review.chart)
-        if zoom:
+        if inspection.surface:
+            views.frame(inspection.surface.vertices, side)
+        if zoom and inspection.surface:
             views.fitSlices(inspection.surface.vertices)
         views.jumpSlices(point)
 
@@ -143,6 +151,12 @@ class InspectSection(Section):
         ui.verdictLabel.text = _("Something has changed. Inspect again.") if review.stale else verdict(inspection)
         ui.mapBox.currentIndex = ui.mapBox.findData(review.map)
         setRows(ui.regionsTable, [regionRow(inspection, index) for index in range(count)], review.region)
+        for index, region in enumerate(inspection.regions):
+            ui.regionsTable.item(index, 2).setToolTip(f"<qt>{html.escape(region.description)}</qt>")
+        structures = sorted(inspection.structures, key=lambda each: each.score)
+        setRows(ui.structuresTable, list(map(structureRow, structures)), mostRows=4)
+        for index, each in enumerate(structures):
+            ui.structuresTable.item(index, 3).setIcon(warningIcon(each.doubtful))
         ui.regionsTable.visible = ui.previousButton.visible = ui.nextButton.visible = count > 0
         self.require(ui.previousButton, (review.region > 0, _("There is no region before this one.")))
         self.require(ui.nextButton, (review.region + 1 < count, _("This is the last region.")))
@@ -162,7 +176,7 @@ class InspectSection(Section):
         self.watch(self.review.outline)
         self.watch(self.review.outline, *SEGMENT_EVENTS)
         self.removeObservers(self._onEdited)
-        for node in filter(None, (self.review.outline, self.review.scan, self.review.priors.chosen)):
+        for node in filter(None, (self.review.outline, self.review.scan, self.review.judge_node)):
             for event in _EDITS:
                 self.addObserver(node, event, self._onEdited)
 
@@ -173,6 +187,19 @@ class InspectSection(Section):
         if not self.review.scene.IsBatchProcessing():
             self.cancel()
             self.review.stale = True
+
+    def _chooseJudge(self) -> None:
+        self.cancel()
+        self.review.chosen = self.review.scene.GetNodeByID(self.ui.judgeBox.itemData(self.ui.judgeBox.currentIndex))
+
+    def _goToStructure(self) -> None:
+        name, inspection = (
+            self.ui.structuresTable.item(self.ui.structuresTable.currentRow(), 0).text(),
+            self.review.inspection,
+        )
+        self.goTo(
+            next((n for n, each in enumerate(inspection.regions if inspection else ()) if each.structure == name), -1)
+        )
 
     def _chooseOutline(self) -> None:
         self.cancel()
@@ -196,20 +223,23 @@ class InspectSection(Section):
         self.present(zoom=isFirst)
 
     def _keepTrained(self, prior: Prior) -> None:
-        self.review.priors.stored.put(self.review.priors.chosen, prior)
+        self.review.priors.stored.put(self.review.judge_node, prior)
         self.inspect()
 
     def _refine(self, region: int | None) -> None:
         review = self.review
-        self.run(review.refining(region), self._keepRefined, [review.outline, review.scan, review.priors.chosen])
+        self.run(review.refining(region), self._keepRefined, [review.outline, review.scan, review.judge_node])
 
-    def _keepRefined(self, result: tuple[Segment, Inspection]) -> None:
+    def _keepRefined(self, result: tuple[Segmentation, Inspection]) -> None:
         self.review.keep_refined(*result)
         self._onShow()  # The views stay where they are, to show what has changed.
-        self.feedback.say(_("The refined outline is a new segment, inspected below. The one before is unchanged."))
+        self.feedback.say(_("The result is a new segmentation, inspected below. The one before is unchanged."))
 
     def _edit(self) -> None:
-        views.edit(self.review.scan, self.review.outline, self.review.segment_ids[0])
+        review, inspection = self.review, self.review.inspection
+        name = inspection.regions[review.region].structure if inspection and review.region >= 0 else ""
+        named = review.outline.GetSegmentation().GetSegmentIdBySegmentName(name)
+        views.edit(review.scan, review.outline, named or review.segment_ids[0])
 
     def _inspectAgain(self) -> None:
         slicer.util.selectModule("MultimodalAppearance")

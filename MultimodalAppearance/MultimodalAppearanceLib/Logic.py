@@ -5,7 +5,7 @@ from pathlib import Path
 
 import slicer
 
-from appearance_models.inspection.inspecting import Inspection
+from appearance_models.inspection.maps import Inspection
 from appearance_models.inspection.prior import build_prior
 from appearance_models.prior.settings import PriorSettings
 from appearance_models.runtime.progress import finish
@@ -43,7 +43,7 @@ class MultimodalAppearanceLogic:
         scan: slicer.vtkMRMLScalarVolumeNode,
         outline: slicer.vtkMRMLDisplayableNode,
     ) -> Inspection:
-        """`outline` is a segmentation, a label map or a model. The result is shown as the panel shows it."""
+        """`prior` may be a parts-and-appearance model too, and `outline` a segmentation, a label map or a surface."""
         self._choose(prior, scan, outline)
         self.review.keep(inspection := finish(self.review.inspecting()()))
         return inspection
@@ -60,6 +60,6 @@ class MultimodalAppearanceLogic:
         return self.review.outline
 
     def _choose(self, prior: slicer.vtkMRMLNode, scan: slicer.vtkMRMLNode, outline: slicer.vtkMRMLNode) -> None:
-        self.priors.chosen = prior
+        self.review.followed, self.review.chosen = self.priors.chosen, prior
         self.review.choose(outline)
         self.review.choose_scan(scan)

@@ -5,6 +5,7 @@ from typing import Any
 
 from slicer.i18n import tr as _
 
+from appearance_models.reports.ranking import worst
 from appearance_models.scene.priors.worklist import Worklist
 from AppearanceModelsLib.CasesSection import CasesSection
 from AppearanceModelsLib.dialogs import askSavePath
@@ -20,10 +21,10 @@ class TriageSection(CasesSection):
 
     def needs(self) -> list[tuple[object, str]]:
         hasFolder = (self.worklist.folder, _("Choose a folder with images/ and labels/."))
-        return [(self.worklist.review.priors.chosen, _("Choose a prior above.")), hasFolder]
+        return [(self.worklist.review.judge_node, _("Choose a prior or a model above.")), hasFolder]
 
     def describe(self, summary: dict[str, Any]) -> str:
-        return _("suspect regions: {count}").format(count=len(summary["regions"])) if summary["regions"] else ""
+        return worst(summary)
 
     def _saveReport(self) -> None:
         kinds = {".html": _("Web page"), ".csv": _("Spreadsheet")}

@@ -1,9 +1,9 @@
 """An inspection in a clinician's words."""
 
-import numpy as np
 from slicer.i18n import tr as _
 
-from appearance_models.inspection.inspecting import Inspection
+from appearance_models.inspection.findings import Verdict
+from appearance_models.inspection.maps import Inspection
 from appearance_models.inspection.prior import Prior
 from AppearanceModelsLib.wording import rounded
 
@@ -14,26 +14,17 @@ def description(prior: Prior) -> str:
 
 
 def verdict(inspection: Inspection) -> str:
-    count = len(inspection.regions)
-    texts = {0: _("No region looks wrong."), 1: _("One region needs a look.")}
-    found = texts.get(count, _("{count} regions need a look.").format(count=count))
-    return _("{found} Score: {score:.2f} out of 1.").format(found=found, score=inspection.score)
+    doubtful = [each.name for each in inspection.structures if each.doubtful]
+    found = _("Doubtful: {names}.").format(names=", ".join(doubtful)) if doubtful else _("Nothing is surely wrong.")
+    return f"{found} {inspection.remark}".strip()
+
+
+def structureRow(structure: Verdict) -> tuple[str, ...]:
+    volume = _("{volume} mL").format(volume=rounded(structure.volume_ml, 3)) if structure.volume_ml else ""
+    return structure.name, volume, f"{structure.score:.2f}", _("doubtful") if structure.doubtful else structure.remark
 
 
 def regionRow(inspection: Inspection, index: int) -> tuple[str, ...]:
     region = inspection.regions[index]
-    return (
-        str(index + 1),
-        f"{region.suspicion:.0%}",
-        _("too far out") if region.distance < 0 else _("too far in"),
-        _("{length} mm").format(length=rounded(abs(region.distance))),
-        _("{area} mm²").format(area=rounded(region.area)),
-        _place(region.position - inspection.surface.centre),
-    )
-
-
-def _place(offset: np.ndarray) -> str:
-    """The patient's directions in which an LPS offset (3,) mainly points."""
-    sides = ((_("right"), _("left")), (_("anterior"), _("posterior")), (_("inferior"), _("superior")))
-    axes = [axis for axis in np.argsort(-abs(offset))[:2] if abs(offset[axis]) >= 0.5 * abs(offset).max()]
-    return ", ".join(sides[axis][int(offset[axis] > 0)] for axis in axes)
+    named = f"{region.structure}: " if len(inspection.structures) > 1 else ""
+    return str(index + 1), f"{region.suspicion:.0%}", named + region.description

@@ -47,6 +47,7 @@ class SegmentSection(ScanSection):
     def keep(self, settings: SegmentSettings, result: Result) -> None:
         self.results.keep(result, departures(settings))
         self.present()
+        self.feedback.say(result.remark)
 
     def present(self) -> None:
         """Take the views to the chosen scan and its result: to the least certain structure if it is doubtful."""

@@ -59,7 +59,7 @@ def verdict(segments: Sequence[ResultSegment]) -> str:
         else _("Nothing is doubtful.")
     )
     confidence = np.mean([each.confidence for each in segments])
-    return _("{found} Overall confidence: {confidence:.2f} out of 1.").format(found=found, confidence=confidence)
+    return _("{found} Mean expected Dice: {confidence:.2f}.").format(found=found, confidence=confidence)
 
 
 def segmentRow(found: ResultSegment) -> tuple[str, ...]:

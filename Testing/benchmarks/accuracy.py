@@ -6,9 +6,9 @@ from scipy.stats import spearmanr
 from appearance_models.cohort.finding import read_cohort
 from appearance_models.imaging.metrics import agreement
 from appearance_models.runtime.progress import finish
-from appearance_models.segmentation.confidence import DOUBTFUL
 from appearance_models.segmentation.segmenting import find, segment
 from appearance_models.segmentation.settings import STAGES, SegmentSettings
+from appearance_models.tuned import DOUBTFUL
 from benchmarks.measure import Row, timed
 from benchmarks.training import COHORTS, trained_model
 

@@ -3,13 +3,13 @@
 import numpy as np
 
 from appearance_models.cohort.finding import read_cohort
-from appearance_models.inspection.inspecting import inspect
 from appearance_models.inspection.prior import build_prior
 from appearance_models.runtime.executors import local_executor
 from appearance_models.runtime.progress import finish
 from benchmarks.inspection_ablation import ablation_rows
 from benchmarks.inspection_measures import Errors, detection, planted, ranking, repair
 from benchmarks.measure import Row, timed
+from inspection.single import inspect
 
 # The structure, its cohort and labels, the planted errors, and how many draws each test case gets.
 STUDIES = {
@@ -36,7 +36,7 @@ def prior_and_cases(data, name):
 
 def rows(name, prior, cases):
     *_, errors, draws = STUDIES[name]
-    rng, classifier = np.random.default_rng(0), prior.classifier
+    rng = np.random.default_rng(0)
     singles = [planted(*case, errors, 1, rng) for case in cases for _ in range(draws)]
     graded = {
         count: [
@@ -46,15 +46,13 @@ def rows(name, prior, cases):
     }
     seconds = timed(lambda: inspect(prior, singles[0].scan, singles[0].segment), 3)[1]
     yield Row(
-        f"inspect a loaded {name}", seconds, quality=describe(detection(classifier, singles, errors.depths[0]), singles)
+        f"inspect a loaded {name}", seconds, quality=describe(detection(prior, singles, errors.depths[0]), singles)
     )
     everything = [trial for trials in graded.values() for trial in trials]
-    quality = (
-        f"Spearman {ranking(classifier, everything):.3f} over {len(everything)} segments with 0 to {GRADES[-1]} errors"
-    )
+    quality = f"Spearman {ranking(prior, everything):.3f} over {len(everything)} segments with 0 to {GRADES[-1]} errors"
     yield Row(f"{name}: score against Dice", quality=quality)
     for count in (0, 3, 12):
-        result, seconds = timed(lambda count=count: repair(classifier, graded[count]))
+        result, seconds = timed(lambda count=count: repair(prior, graded[count]))
         yield Row(
             f"refine a {name} with {count} planted errors",
             seconds / len(graded[count]),

@@ -10,10 +10,9 @@ from appearance_models.imaging.metrics import agreement
 from appearance_models.imaging.segmentation import Segment
 from appearance_models.imaging.surface_meshing import surface_of
 from appearance_models.imaging.volume import Volume
-from appearance_models.inspection.regions import suspect_regions
-from appearance_models.inspection.repair import deformations
 from appearance_models.inspection.simulated_errors import offsets_to
 from appearance_models.samples.errors import plant
+from inspection.single import assessed, inspect, refine
 
 
 @dataclass(frozen=True)
@@ -58,7 +57,7 @@ def area_under_roc(scores, wrong):
     return (ranks[wrong].mean() - (wrong.sum() + 1) / 2) / (~wrong).sum()
 
 
-def detection(classifier, trials, depth):
+def detection(prior, trials, depth):
     """Pooled over all vertices. `auc` sets wrong against right ones, and `auc_all` against all the others.
 
     `top_three` is the share of trials with a wrong vertex in one of the first three regions, and `calibration` the
@@ -66,10 +65,11 @@ def detection(classifier, trials, depth):
     """
     suspicions, errors, hits = [], [], []
     for trial in trials:
-        found_map = classifier.error_map(trial.scan, trial.segment)
+        [found] = assessed(prior, trial.scan, trial.segment).structures
+        found_map, patches = found.errors, [edit.vertices for _, edit in found.findings if edit.vertices is not None]
         error = abs(trial.errors(found_map.outline.surface))
         if (error >= depth).any():
-            hits.append(any((error[region.vertices] >= depth).any() for region in suspect_regions(found_map)[:3]))
+            hits.append(any((error[patch] >= depth).any() for patch in patches[:3]))
         suspicions.append(found_map.suspicion[found_map.outline.seen])
         errors.append(error[found_map.outline.seen])
     suspicion, error = np.concatenate(suspicions), np.concatenate(errors)
@@ -83,15 +83,15 @@ def detection(classifier, trials, depth):
     }
 
 
-def ranking(classifier, trials):
+def ranking(prior, trials):
     """Spearman's correlation of score with Dice, over all cases and grades together."""
-    scores = [classifier.error_map(trial.scan, trial.segment).score for trial in trials]
+    scores = [inspect(prior, trial.scan, trial.segment).score for trial in trials]
     return stats.spearmanr(scores, [trial.agreement().dice for trial in trials]).statistic
 
 
-def repair(classifier, trials):
+def repair(prior, trials):
     """Means before and after refinement. A refusal leaves the segment as it was."""
-    before, after = [trial.agreement() for trial in trials], [_refined(classifier, trial) for trial in trials]
+    before, after = [trial.agreement() for trial in trials], [_refined(prior, trial) for trial in trials]
     return {
         "distance_before": np.mean([each.mean_distance for each in before]),
         "distance_after": np.mean([each.mean_distance for each in after]),
@@ -101,9 +101,8 @@ def repair(classifier, trials):
     }
 
 
-def _refined(classifier, trial):
+def _refined(prior, trial):
     try:
-        *_, last = deformations(classifier, trial.scan, trial.segment)
+        return trial.agreement(refine(prior, trial.scan, trial.segment))
     except NotFoundError:
         return trial.agreement()
-    return trial.agreement(last.outline.segment)

@@ -33,9 +33,9 @@ def run(data):
 
 
 def rows(name, source, prior, trials):
-    found = describe(detection(prior.classifier, trials, STUDIES[name][2].depths[0]), trials)
-    yield Row(f"inspect a {name} from {source}", quality=f"{found}; Spearman {ranking(prior.classifier, trials):.2f}")
-    yield Row(f"refine a {name} from {source}", quality=describe_repair(repair(prior.classifier, trials)))
+    found = describe(detection(prior, trials, STUDIES[name][2].depths[0]), trials)
+    yield Row(f"inspect a {name} from {source}", quality=f"{found}; Spearman {ranking(prior, trials):.2f}")
+    yield Row(f"refine a {name} from {source}", quality=describe_repair(repair(prior, trials)))
 
 
 def fitted_trials(model, cases, labels):

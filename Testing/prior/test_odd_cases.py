@@ -13,8 +13,8 @@ from appearance_models.imaging.affine import compose, rotation
 from appearance_models.imaging.cleaning import clean_scan
 from appearance_models.imaging.segmentation import Label, Segment, Segmentation
 from appearance_models.imaging.volume import Volume
-from appearance_models.inspection.inspecting import inspect
 from appearance_models.prior.outline import Outline
+from inspection.single import inspect
 from prior.phantoms import GRID, ORGAN, SHAPES, X, case_of, changed, organ_mask, organ_of, phantom, quick_prior
 
 few = settings(max_examples=3)

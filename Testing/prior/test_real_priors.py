@@ -8,14 +8,13 @@ from appearance_models.cohort.modality import Modality
 from appearance_models.errors import NotFoundError
 from appearance_models.imaging.affine import compose
 from appearance_models.imaging.volume import Volume
-from appearance_models.inspection.inspecting import inspect
 from appearance_models.inspection.prior import build_prior
-from appearance_models.inspection.repair import refine
 from appearance_models.io.reading import read_scan
 from appearance_models.prior.settings import PriorSettings
 from appearance_models.runtime.progress import finish
 from benchmarks.inspection import STUDIES
 from benchmarks.inspection_measures import detection, planted
+from inspection.single import inspect, refine
 
 
 @pytest.fixture(scope="module")
@@ -55,7 +54,7 @@ def test_errors_in_unseen_livers_are_found(real_data, mr_liver_prior):
     rng, errors = np.random.default_rng(1), STUDIES["liver"][2]
     cases = [case.load() for case in read_cohort(real_data / "abdomen-mr" / "test")]
     trials = [planted(scan, drawn.union(["liver"]), errors, 3, rng) for scan, drawn in cases]
-    assert detection(mr_liver_prior.classifier, trials, 5)["auc"] > 0.95
+    assert detection(mr_liver_prior, trials, 5)["auc"] > 0.95
 
 
 def test_a_liver_drawn_on_a_head_scores_low_and_is_not_refined(real_data, mr_liver_prior):

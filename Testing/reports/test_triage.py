@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import SimpleITK as sitk
 
-from appearance_models.imaging.segmentation import Segmentation
+from appearance_models.imaging.segmentation import Label, Segmentation
 from appearance_models.imaging.surface_meshing import surface_of
 from appearance_models.reports.pictures import facing_view, slice_picture, surface_picture
 from appearance_models.reports.ranking import write_csv, write_html
@@ -26,7 +26,8 @@ def leaking(case, depth, name):
 @pytest.fixture(scope="module")
 def ranked(phantom_prior):
     case = phantom(9)
-    empty = replace(case, name="<i>empty", segmentation=Segmentation((), GRID))
+    other = replace(organ_of(case), label=Label("other", 7, (1, 1, 1)))
+    empty = replace(case, name="<i>empty", segmentation=Segmentation((other, other), GRID))
     return finish(triage(phantom_prior, [case, leaking(case, 6, "=1+1"), empty, leaking(case, 12, "<b>")]))
 
 

@@ -13,7 +13,7 @@ from appearance_models.runtime.progress import finish
 from appearance_models.samples.files import write_cohort
 from appearance_models.scene import sample_data
 from appearance_models.scene.frames import flipped
-from appearance_models.scene.inputs import read_scan, read_segment
+from appearance_models.scene.inputs import read_scan, read_segment, segment_labels
 from appearance_models.scene.outputs import add_scan
 from appearance_models.scene.priors.choice import PRIORS, Priors
 from appearance_models.scene.priors.review import Review
@@ -139,7 +139,8 @@ def test_a_reopened_scene_has_its_results_and_live_sliders(scene, tuning, review
 def test_the_leak_is_shown_on_the_map_and_in_the_plot(review):
     worst = review.inspection.regions[0]
     assert review.segment_choices()[review.segment] == "liver"
-    assert slicer.util.arrayFromModelPointData(review.model, "distance")[worst.vertices].mean() > SPACING
+    vertex = np.linalg.norm(review.inspection.surface.vertices - worst.position, axis=1).argmin()
+    assert slicer.util.arrayFromModelPointData(review.model, "distance")[vertex] > SPACING
     assert plotted(review.chart, -1)[1][0] == pytest.approx(worst.profile[0])
 
 
@@ -150,7 +151,7 @@ def test_refining_never_changes_an_existing_segment(review):
         review.keep_refined(*finish(review.refining(region)()))
     for node, ids, segment in earlier:
         assert np.array_equal(read_segment(node, ids, grid).on(grid), segment.on(grid))
-    assert review.outline.GetSegmentation().GetNumberOfSegments() == 2
+    assert list(segment_labels(review.outline).items()) == list(segment_labels(earlier[0][0]).items())
     assert earlier[1][2].volume < earlier[0][2].volume
 
 

@@ -23,6 +23,10 @@ class Structure:
         return Segment.from_mask(self.label, Volume(self.distance.array < 0, self.distance.grid))
 
     @cached_property
+    def volume(self) -> float:
+        return self.mean.volume
+
+    @cached_property
     def hull(self) -> np.ndarray:
         """Points (N, 3) on the shape's boundary, enough to bound it under any smooth warp."""
         array, spacing = self.distance.array, self.distance.grid.spacing[0]

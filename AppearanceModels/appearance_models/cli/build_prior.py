@@ -10,14 +10,13 @@ from .options import add_executor, add_output, add_settings, executor_from, sett
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("cohort", type=Path, metavar="COHORT", help="labelled scans: a folder or a CSV of pairs")
-    add_labels(parser, "all that half of the cases have")
+    add_labels(parser, "a name or label value; several make one structure (default: those in half of the cases)")
     add_output(parser, "X.mpam", "the prior file")
     add_settings(parser, PriorSettings)
     add_executor(parser)
 
 
-def add_labels(parser: ArgumentParser, default: str) -> None:
-    help = f"the structure's name or label value; several make one structure (default: {default})"
+def add_labels(parser: ArgumentParser, help: str) -> None:
     parser.add_argument("--label", action="extend", nargs="+", default=[], metavar="NAME", help=help)
 
 

@@ -66,11 +66,11 @@ def follow(steps: Steps[T], arguments: Namespace) -> T:
 
 
 def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    """Aligned columns: the first to the left, the others to the right."""
+    """Aligned columns: numbers to the right, and text to the left."""
     widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
-    return "\n".join(
-        "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in (header, *rows)
-    )
+    is_text = [any(cell[:1].isalpha() for cell in column[1:]) for column in zip(header, *rows, strict=True)]
+    formats = [f"{{:{'<' if text else '>'}{width}}}" for text, width in zip(is_text, widths, strict=True)]
+    return "\n".join("  ".join(formats).format(*row).rstrip() for row in (header, *rows))
 
 
 def _plain(value: Any) -> Any:

@@ -1,4 +1,4 @@
-"""What ``inspect`` and ``refine`` share: a prior, and one segmented scan or a cohort of them."""
+"""What ``inspect`` and ``refine`` share: a model, and one segmented scan or a cohort of them."""
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
@@ -14,11 +14,11 @@ if TYPE_CHECKING:
 
 
 def add_inputs(parser: ArgumentParser) -> None:
-    parser.add_argument("prior", type=Path, metavar="X.mpam")
+    parser.add_argument("model", type=Path, metavar="MODEL", help="a model (.aam) or a prior (.mpam)")
     parser.add_argument("image", type=Path, metavar="IMAGE", help="a scan, a folder of scans, or a whole cohort")
     help = "its segmentation, or a folder of them named like the scans; a cohort has its own"
     parser.add_argument("segmentation", type=Path, nargs="?", metavar="SEGMENTATION", help=help)
-    add_labels(parser, "the prior's")
+    add_labels(parser, "with a model, the structures to judge; with a prior, its segments (default: the model's own)")
     add_settings(parser, ScanSettings)
 
 
@@ -39,7 +39,7 @@ def cases_from(arguments: Namespace) -> "tuple[list[FileCase], bool]":
 def inputs_of(arguments: Namespace, cases: "list[FileCase]") -> list[Path]:
     """What no output may replace."""
     return [
-        arguments.prior,
+        arguments.model,
         arguments.image,
         *(path for case in cases for path in (case.image, case.segmentation) if path),
     ]

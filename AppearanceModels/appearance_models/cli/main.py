@@ -21,8 +21,9 @@ COMMANDS = {
     "locate": "find a model's parts in a scan",
     "evaluate": "measure Dice and surface distances against reference labels",
     "build-prior": "learn what a structure's boundary looks like from a cohort",
-    "inspect": "show where a segmentation looks wrong",
-    "refine": "move a boundary to where the prior says it is",
+    "inspect": "say what is wrong with a segmentation, and the Dice to expect of it",
+    "audit": "judge a cohort's segmentations by each other, with no model",
+    "refine": "mend what is wrong with a segmentation",
     "info": "describe a model file",
 }
 

@@ -1,4 +1,4 @@
-"""``refine``: a new segmentation, with the boundary where the prior says it is."""
+"""``refine``: the whole segmentation, with what is wrong in it mended."""
 
 from argparse import ArgumentParser, Namespace
 
@@ -11,28 +11,26 @@ from .options import add_executor, add_output, executor_from, settings_from
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_inputs(parser)
-    add_output(parser, "FILE", "a .seg.nrrd or a label map that holds the refined structure; for a cohort, a folder")
-    parser.add_argument("--region", type=int, metavar="N", help="move only this region, as numbered by inspect")
+    add_output(parser, "FILE", "a .seg.nrrd or a label map; for a cohort, a folder")
+    parser.add_argument("--region", type=int, metavar="N", help="mend only this region, as numbered by inspect")
     add_executor(parser)
 
 
 def run(arguments: Namespace) -> Summary:
-    from ..formats.mpam import PRIOR_FORMAT
+    from ..formats.models import load_either
     from ..io.atomic import refuse_overwriting
     from ..io.writing import check_writable
     from ..reports.triage import RefineJob
     from ..runtime.batch import RESULTS, run_batch, write_table
 
     (cases, is_batch), output = cases_from(arguments), arguments.output
-    job = RefineJob(
-        PRIOR_FORMAT.load(arguments.prior).classifier, arguments.label, settings_from(arguments, ScanSettings).modality
-    )
+    job = RefineJob(load_either(arguments.model), arguments.label, settings_from(arguments, ScanSettings).modality)
     if not is_batch:
         check_writable(output)
         refuse_overwriting([output], inputs_of(arguments, cases))
         data = job.write(job.load(cases[0]), output, None if arguments.region is None else arguments.region - 1)
-        text = f"The score went from {data['score_before']:.3f} to {data['score']:.3f}. Wrote {output}."
-        return Summary(data | {"output": output}, text)
+        text = f"The score went from {data['score_before']:.2f} to {data['score']:.2f}. Wrote {output}."
+        return Summary(data | {"output": output}, "\n".join(filter(None, [*data["mended"].split("; "), text])))
 
     if arguments.region is not None:
         raise InputError(f"{arguments.image}: holds many scans. Give --region one scan and its segmentation.")

@@ -61,7 +61,7 @@ def run(arguments: Namespace) -> Summary:
     data = {"found": True, "output": output, "probabilities": paths[1:]} | summary_of(result)
     rows = [[each["name"], f"{each['volume_ml']:.4g}", f"{each['confidence']:.2f}"] for each in data["structures"]]
     text = f"{table(['structure', 'ml', 'confidence'], rows)}\nWrote {output}, with confidence {result.confidence:.2f}."
-    return Summary(data, text, [_doubt(result.doubtful)] if result.doubtful else [])
+    return Summary(data, text, [result.remark, _doubt(result.doubtful) if result.doubtful else ""])
 
 
 def _doubt(names: list[str]) -> str:

@@ -53,14 +53,16 @@ def structure_in(segmentation: Segmentation, members: Sequence[Label], names: Se
     ]
     if not chosen:
         absent = next(member for member in members if not matches(member, offered))
-        listed = ", ".join(repr(label.name) for label in offered) or "none"
-        raise InputError(
-            f"there is no segment {absent.name!r}. The segments are: {listed}. Name the one that is meant."
-        )
+        raise InputError(no_such_segment(absent.name, offered))
     for segment in chosen:
         if fault := size_fault(segment.label, segment.voxel_count):
             raise InputError(f"the {fault}. Draw it, or choose another.")
     return Segmentation(tuple(chosen), segmentation.grid).union()
+
+
+def no_such_segment(name: str, offered: Sequence[Label]) -> str:
+    listed = ", ".join(repr(label.name) for label in offered) or "none"
+    return f"there is no segment {name!r}. The segments are: {listed}. Name the one that is meant."
 
 
 def size_fault(label: Label, count: int) -> str:

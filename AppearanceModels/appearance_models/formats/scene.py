@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from ..aam.search import Fit, Iteration
 from ..aam.shape import Instance
-from ..inspection.inspecting import Inspection
-from ..inspection.regions import ExpectedProfile, Region
+from ..inspection.findings import ExpectedProfile, Finding, Verdict
+from ..inspection.maps import Inspection
 from ..parts.detectors import Candidates
 from ..parts.model import Match
 from ..runtime.batch import Outcome
@@ -59,31 +59,48 @@ _FITTING = Record(
     detection_score=NUMBER,
     modality=MODALITY,
 )
-_REGION = Record(
-    Region,
-    vertices=Array("*", "i"),
+_WORDS, _SIZES = dict.fromkeys(("structure", "kind", "other"), TEXT), dict.fromkeys(("volume_ml", "suspicion"), NUMBER)
+_EXPECTED = Record(ExpectedProfile, name=TEXT, color=COLOR, probability=NUMBER, mean=Array("W"), sd=Array("W"))
+_FINDING = Record(
+    Finding,
+    **_WORDS,
+    **_SIZES,
     position=Array("3"),
-    direction=TEXT,
-    **dict.fromkeys(("area", "distance", "suspicion"), NUMBER),
-    profile=Array("W"),
-    expected=List(Record(ExpectedProfile, name=TEXT, color=COLOR, probability=NUMBER, mean=Array("W"), sd=Array("W"))),
+    distance=NUMBER,
+    place=TEXT,
+    area=NUMBER,
+    profile=Array("*"),
+    expected=List(_EXPECTED),
 )
-_MAPS = dict.fromkeys(("suspicion", "distance"), Array("V"))
+_VERDICT = {"name": TEXT, "score": NUMBER, "doubtful": FLAG, "volume_ml": NUMBER, "remark": TEXT}
 _INSPECTION = Record(
-    Inspection, surface=surface("V"), **_MAPS, tolerance=NUMBER, regions=List(_REGION), offsets=Array("W"), score=NUMBER
+    Inspection,
+    structures=List(Record(Verdict, **_VERDICT)),
+    regions=List(_FINDING),
+    surface=Optional(surface("V")),
+    **dict.fromkeys(("suspicion", "distance"), Array("V")),
+    offsets=Array("W"),
+    remark=TEXT,
 )
 _MEASURED = Record(dict, name=TEXT, value=INTEGER, volume_ml=NUMBER, confidence=NUMBER, doubtful=FLAG)
 _LISTED = Record(
-    dict, position_lps_mm=List(NUMBER, "3"), area_mm2=NUMBER, direction=TEXT, distance_mm=NUMBER, suspicion=NUMBER
+    dict,
+    **_WORDS,
+    **_SIZES,
+    position_lps_mm=List(NUMBER, "3"),
+    **dict.fromkeys(("area_mm2", "distance_mm"), NUMBER),
+    direction=TEXT,
+    description=TEXT,
 )
+_TRIAGE = _run(structures=List(Record(dict, **_VERDICT)), regions=List(_LISTED), remark=TEXT, pictures=List(TEXT))
 
 LOCATION_FORMAT = Format[Location]("part search", _LOCATION)
 FIT_FORMAT = Format[Fitting]("fit", _FITTING, (upgrades.fit_from_1,))
-INSPECTION_FORMAT = Format[Inspection]("inspection", _INSPECTION)
+INSPECTION_FORMAT = Format[Inspection]("inspection", _INSPECTION, (upgrades.inspection_from_1,))
 BATCH_FORMAT = Format[Run](
     "batch", _run(confidence=NUMBER, doubtful=List(TEXT), structures=List(_MEASURED)), (upgrades.batch_from_1,)
 )
-TRIAGE_FORMAT = Format[Run]("triage", _run(regions=List(_LISTED), pictures=List(TEXT)), (upgrades.triage_from_1,))
+TRIAGE_FORMAT = Format[Run]("triage", _TRIAGE, (upgrades.triage_from_1,))
 
 STATE_UPGRADES = (upgrades.state_key_from_1,)
 """Each gives the key that a parameter or reference has in the next version."""
@@ -126,5 +143,5 @@ REFERENCES = {
     "figure": "points arcs rejected surface",
     "modes": "source image",
     "tuning": "model table chart point loaded_scan",
-    "review": "outline noticed prior result model chart",
+    "review": "chosen followed outline noticed prior result model chart",
 }

@@ -62,6 +62,7 @@ def triage_from_1(content: Any, read: Reader) -> None:
     for each in content["findings"]:
         regions = [
             own
+            | _words(own, content["structure"])
             | {
                 "position_lps_mm": read(own["position"]).tolist(),
                 "area_mm2": own["area"],
@@ -70,8 +71,16 @@ def triage_from_1(content: Any, read: Reader) -> None:
             for own in each["regions"]
         ]
         pictures = [base64.b64encode(read(name).tobytes()).decode() for name in each["pictures"]]
-        summary = {"score": each["score"], "regions": regions, "pictures": pictures}
+        summary = _verdict(each, content["structure"]) | {
+            "score": each["score"],
+            "regions": regions,
+            "pictures": pictures,
+        }
         content["outcomes"].append({"name": each["name"], "status": "inspected", "summary": summary})
+
+
+def inspection_from_1(content: Any, read: Reader) -> None:
+    content |= _verdict(content, "") | {"regions": [each | _words(each, "") for each in content["regions"]]}
 
 
 def state_key_from_1(key: str) -> str:
@@ -97,6 +106,17 @@ def state_key_from_1(key: str) -> str:
 
 def _rename(record: dict[str, Any], **names: str) -> None:
     record |= {new: record.pop(old) for old, new in names.items()}
+
+
+def _verdict(inspected: dict[str, Any], name: str) -> dict[str, Any]:
+    structure = {"name": name, "score": inspected["score"], "doubtful": bool(inspected["regions"])}
+    return {"structures": [structure | {"volume_ml": 0, "remark": ""}], "remark": ""}
+
+
+def _words(region: dict[str, Any], name: str) -> dict[str, Any]:
+    length, kind = abs(region["distance"]), "leak" if region["distance"] < 0 else "dent"
+    words = {"structure": name, "kind": kind, "other": "", "place": "", "volume_ml": region["area"] * length / 2000}
+    return words | {"description": f"{kind}, {length:.2g} mm {region['direction']}"}
 
 
 def _modality(guess: str) -> dict[str, Any]:

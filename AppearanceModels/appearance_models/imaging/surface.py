@@ -1,5 +1,6 @@
 """Triangle meshes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -33,6 +34,12 @@ class Surface:
             raise InputError("the model has only points or lines. Choose a closed surface.")
         used, corners = np.unique(vtk_to_numpy(mesh.GetPolys().GetConnectivityArray()), return_inverse=True)
         return cls(vtk_to_numpy(mesh.GetPoints().GetData())[used].astype(float), corners.reshape(-1, 3))
+
+    @classmethod
+    def joined(cls, surfaces: Sequence["Surface"]) -> "Surface":
+        firsts = np.cumsum([0, *(len(each.vertices) for each in surfaces[:-1])])
+        triangles = [each.triangles + first for each, first in zip(surfaces, firsts, strict=True)]
+        return cls(np.concatenate([each.vertices for each in surfaces]), np.concatenate(triangles))
 
     def to_polydata(self) -> vtkPolyData:
         """A copy in the same coordinates and vertex order, with normals."""

@@ -30,6 +30,8 @@ class ErrorMap:
 
     outline: Outline
     profiles: np.ndarray  # (V, W) at the protocol's window
+    offsets: np.ndarray  # (W,) in millimetres
+    level: float  # the segment's median intensity
     places: np.ndarray
     too_far_out: np.ndarray
     too_far_in: np.ndarray
@@ -50,7 +52,7 @@ class ErrorMap:
         return self.suspicion**2 * abs(self.distance) / self.tolerance
 
     @property
-    def score(self) -> float:
+    def likeness(self) -> float:
         """1 if nothing is suspect, and 1/e if the whole boundary is surely wrong by the tolerance."""
         return float(np.exp(-np.average(self.severity, weights=self.outline.surface.areas * self.outline.seen)))
 
@@ -73,7 +75,7 @@ class BoundaryClassifier:
         step, levels = self.protocol.natural_step, np.array(self.features.levels)
         outline = Outline.of(scan, segment, step, self.vertex_count, self.features.profile[-1] * step)
         places = correspondence(outline.shape, self.shape).to_reference
-        features = self.features.of(outline, self.protocol.ct)[0]
+        features, level = self.features.of(outline, self.protocol.ct)
         inputs = np.hstack([features, self.likelihood.evidence(self.features, features, places)])
         beyond = np.sort(special.expit(np.mean([network.logits(inputs) for network in self.networks], axis=0)))[:, ::-1]
         beyond[~outline.seen] = levels < 0
@@ -81,15 +83,15 @@ class BoundaryClassifier:
         wrong = np.column_stack([1 - beyond[:, levels == -tuned.TOLERANCE], beyond[:, levels == tuned.TOLERANCE]])
         wrong = special.expit(tuned.POOLING_GAIN * _among_seen(outline, special.logit(wrong.clip(1e-4, 1 - 1e-4))))
         too_far_out, too_far_in = wrong.T / np.maximum(wrong.sum(axis=1), 1) * outline.seen
-        profiles = outline.profiles(self.protocol.window_offsets, not self.protocol.ct)
-        return ErrorMap(outline, profiles, places, too_far_out, too_far_in, distance * outline.seen)
+        profiles = outline.profiles(offsets := self.protocol.window_offsets, not self.protocol.ct)
+        return ErrorMap(outline, profiles, offsets, level, places, too_far_out, too_far_in, distance * outline.seen)
 
     def checked(self, scan: Volume, segment: Segment, modality: str = "auto") -> ErrorMap:
         """Raises `NotFoundError` for a scan that is blank, noise, or of another modality."""
         errors, name = self.error_map(scan, segment), segment.label.name
         if state := emptiness(errors.outline.scan.array):
             raise NotFoundError(f"the scan is {state} around the segment {name!r}. Choose the one it was drawn on.")
-        if conflict := Modality.of(scan, modality).conflict(self.protocol.modality, errors.score >= _SURE, True):
+        if conflict := Modality.of(scan, modality).conflict(self.protocol.modality, errors.likeness >= _SURE, True):
             raise NotFoundError(f"the {conflict} Choose another prior.")
         return errors
 

@@ -1,69 +1,117 @@
-"""Judging any segmentation of a structure against its prior."""
+"""Judging a segmentation with a model or a prior."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..imaging.segmentation import Segment
-from ..imaging.surface import Surface
+from ..cohort.structures import choose, joined, matches, no_such_segment, number_of
+from ..errors import InputError
+from ..imaging.segmentation import Label, Segment, Segmentation, name_key
 from ..imaging.volume import Volume
-from .classifier import ErrorMap
+from ..segmentation.guided import segment_beside
+from ..segmentation.model import AppearanceModel
+from ..segmentation.segmenting import Result
+from . import with_prior
+from .edits import Assessment, Edit
+from .findings import Finding, Verdict
 from .prior import Prior
-from .regions import ExpectedProfile, Region, suspect_regions
+from .with_model import Examination
 
-_MOST_EXPECTED = 3
+Model = AppearanceModel | Prior
 
 
 @dataclass(frozen=True, eq=False)
-class Inspection:
-    """A segment's surface, and what the prior makes of it.
+class Assessed:
+    """A segmentation, and what was made of each of its structures. `result` is a model's own."""
 
-    `suspicion` (V,) is the probability that the true boundary is more than `tolerance` millimetres away, and `distance`
-    (V,) the millimetres outward to where it probably is. `regions` come worst first, with profiles at `offsets` (W,)
-    millimetres along the normal. `score` runs from 0 to 1, and higher is better.
-    """
+    segmentation: Segmentation
+    structures: tuple[Assessment, ...]
+    result: Result | None = None
 
-    surface: Surface
-    suspicion: np.ndarray
-    distance: np.ndarray
-    tolerance: float
-    regions: tuple[Region, ...]
-    offsets: np.ndarray
-    score: float
+    @property
+    def verdicts(self) -> tuple[Verdict, ...]:
+        return tuple(each.verdict for each in self.structures)
 
-
-def inspect(prior: Prior, scan: Volume, segment: Segment, modality: str = "auto") -> Inspection:
-    """Raises `NotFoundError` if the scan is blank, noise, or of another modality."""
-    errors = prior.classifier.checked(scan, segment, modality)
-    surface, offsets = errors.outline.surface, prior.protocol.window_offsets
-    regions = _with_expectations(suspect_regions(errors), prior, errors)
-    return Inspection(surface, errors.suspicion, errors.distance, errors.tolerance, regions, offsets, errors.score)
-
-
-def _with_expectations(regions: tuple[Region, ...], prior: Prior, errors: ErrorMap) -> tuple[Region, ...]:
-    """Each region with the likeliest of the prior's modes at its place."""
-    probabilities, (means, deviations) = prior.probabilities(), _two_sided_modes(prior)
-
-    def expected(region: Region) -> tuple[ExpectedProfile, ...]:
-        shares = probabilities[errors.places[region.vertices]].mean(axis=0)
-        return tuple(
-            ExpectedProfile(
-                prior.modes[mode].name, prior.modes[mode].color, float(shares[mode]), means[mode], deviations[mode]
-            )
-            for mode in np.argsort(-shares)[:_MOST_EXPECTED]
-            if shares[mode] >= 0.1 * shares.max()
+    @property
+    def findings(self) -> list[tuple[Assessment, Finding, Edit]]:
+        """The sure ones first, those of the worst structure before others, and then by what is at stake."""
+        listed = [(each, *pair) for each in self.structures for pair in each.findings]
+        if any(each.errors for each in self.structures):
+            return listed
+        return sorted(
+            listed,
+            key=lambda row: (
+                not row[1].is_sure,
+                row[1].is_sure * row[0].verdict.score,
+                -row[1].suspicion * (row[1].volume_ml if row[1].is_sure else 1),
+            ),
         )
 
-    return tuple(replace(region, expected=expected(region)) for region in regions)
+
+def assess(
+    model: Model,
+    scan: Volume,
+    segmentation: Segmentation,
+    names: Sequence[str] = (),
+    modality: str = "auto",
+    like: Assessed | None = None,
+) -> Assessed:
+    """All structures of a model, or those in `names`. For a prior, `names` are the segments of its one structure.
+
+    `like` is an earlier assessment on this scan, whose segmenting is not done again.
+    Raises `NotFoundError` if the scan does not show the model's anatomy.
+    """
+    if isinstance(model, Prior):
+        members = _members(model.protocol.members, segmentation, names)
+        drawn = _drawn(segmentation, members, joined(model.protocol.members))
+        return Assessed(segmentation, (with_prior.assess(model, scan, drawn, members, modality),))
+    segments, asked = _paired(model.labels, segmentation, names)
+    outlines = {index: _drawn(segmentation, each, model.labels[index]) for index, each in segments.items()}
+    result = like.result if like and like.result else segment_beside(model, scan, outlines, modality)
+    examination = Examination(scan, result, outlines)
+    return Assessed(segmentation, tuple(examination.assess(index, segments[index]) for index in asked), result)
 
 
-def _two_sided_modes(prior: Prior) -> tuple[np.ndarray, np.ndarray]:
-    """Means and standard deviations (modes, W) of the subjects' two-sided profiles in each merged mode."""
-    sums = np.zeros((3, len(prior.modes), len(prior.protocol.window)))
-    for subject, table in zip(prior.subjects, prior.equivalence, strict=True):
-        weights = subject.posteriors(prior.settings.beta).T / len(subject.window)
-        valid, values = np.isfinite(subject.window), np.nan_to_num(subject.window.astype(float))
-        for total, moment in zip(sums, (valid, values, values**2), strict=True):
-            np.add.at(total, table, weights @ moment)
-    means, squares = sums[1:] / np.maximum(sums[0], 1e-12)
-    return means, np.sqrt(np.maximum(squares - means**2, 0))
+def _members(wanted: Sequence[Label], segmentation: Segmentation, names: Sequence[str]) -> tuple[int, ...]:
+    """A segmentation with no segment at all lacks the structure. One with only others is taken for a mistake."""
+    offered = [segment.label for segment in segmentation.segments]
+    found = [_named(offered, name) for name in names] if names else choose(wanted, offered)
+    if offered and not found:
+        raise InputError(no_such_segment(next(each for each in wanted if not matches(each, offered)).name, offered))
+    return tuple(found)
+
+
+def _paired(
+    labels: Sequence[Label], segmentation: Segmentation, names: Sequence[str]
+) -> tuple[dict[int, tuple[int, ...]], list[int]]:
+    """The segments of each of a model's structures, and which structures are to be judged."""
+    if len(labels) == 1:
+        is_own = all(name_key(name) == name_key(labels[0].name) for name in names)
+        return {0: _members(labels, segmentation, () if is_own else names)}, [0]
+    offered, asked = [segment.label for segment in segmentation.segments], [_named(labels, name) for name in names]
+    segments = {index: tuple(matches(label, offered)) for index, label in enumerate(labels)}
+    if len(asked) == 1:
+        segments = {n: each for n, each in segments.items() if len(offered) > 1} | {
+            asked[0]: tuple(choose([labels[asked[0]]], offered))
+        }
+    if offered and not any(segments.values()):
+        raise InputError(no_such_segment(labels[asked[0] if asked else 0].name, offered))
+    return segments, asked or list(segments)
+
+
+def _named(labels: Sequence[Label], name: str) -> int:
+    found = [n for n, label in enumerate(labels) if name_key(label.name) == name_key(name)]
+    found += [n for n, label in enumerate(labels) if str(label.value) == name.strip()]
+    if not found:
+        raise InputError(no_such_segment(name, labels))
+    return found[0]
+
+
+def _drawn(segmentation: Segmentation, members: Sequence[int], label: Label) -> Segment:
+    """The members as one, under the model's name for the structure if they have none of their own."""
+    chosen = tuple(segmentation.segments[index] for index in members)
+    if not any(each.voxel_count for each in chosen):
+        return Segment.from_mask(label, Volume(np.zeros((1, 1, 1), bool), replace(segmentation.grid, shape=(1, 1, 1))))
+    segment = Segmentation(chosen, segmentation.grid).union()
+    return replace(segment, label=replace(segment.label, name=label.name)) if number_of(chosen[0].label) else segment

@@ -22,6 +22,7 @@ from .classifier import BoundaryClassifier
 from .classifier_training import MOST_EXAMPLES, train_classifier
 from .features import BoundaryFeatures
 from .likelihood import ProfileLikelihood
+from .resemblance import Resemblance
 from .simulated_errors import ErrorExamples, simulate_errors
 
 _WRONG_SEGMENTS, _FEWEST, _MOST = 80, 3, 24  # In all, and of each subject.
@@ -54,6 +55,26 @@ class Prior(MultimodalPrior):
         return BoundaryClassifier(
             self.protocol, self.shape, self.settings.vertices, self.features, own.likelihood, own.networks
         )
+
+    @cached_property
+    def resemblance(self) -> Resemblance:
+        return Resemblance.of(self.subjects, list(map(self.compressed_window, self.subjects)), self.reference)
+
+    @cached_property
+    def reference_probabilities(self) -> np.ndarray:
+        return self.probabilities()
+
+    @cached_property
+    def window_modes(self) -> tuple[np.ndarray, np.ndarray]:
+        """Means and standard deviations (modes, W) of the subjects' two-sided profiles in each merged mode."""
+        sums = np.zeros((3, len(self.modes), len(self.protocol.window)))
+        for subject, table in zip(self.subjects, self.equivalence, strict=True):
+            weights = subject.posteriors(self.settings.beta).T / len(subject.window)
+            valid, values = np.isfinite(subject.window), np.nan_to_num(subject.window.astype(float))
+            for total, moment in zip(sums, (valid, values, values**2), strict=True):
+                np.add.at(total, table, weights @ moment)
+        means, squares = sums[1:] / np.maximum(sums[0], 1e-12)
+        return means, np.sqrt(np.maximum(squares - means**2, 0))
 
     def likelihood_of(self, indices: Sequence[int]) -> ProfileLikelihood:
         subjects = [self.subjects[index] for index in indices]

@@ -1,131 +1,124 @@
-"""A deformable surface that the prior drives to the probable boundary.
+"""Mending what an inspection is sure of, and keeping everything else as it was."""
 
-After each move the surface is meshed afresh from its voxels, so it cannot fold and its topology may change. Voxels
-that it does not sweep over stay exactly as they were drawn.
-"""
-
-from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
-from scipy import ndimage
 from scipy.spatial import KDTree
 
-from .. import tuned
 from ..errors import InputError, NotFoundError
 from ..imaging.grid import Grid
-from ..imaging.segmentation import Segment
-from ..imaging.volume import Volume, bounding_box
-from ..prior.outline import Outline
-from .classifier import BoundaryClassifier, ErrorMap
+from ..imaging.segmentation import Segment, Segmentation
+from ..imaging.volume import Volume
+from .deformation import deformations
+from .edits import Assessment, Edit, covering, overlap, with_voxels
+from .findings import MISSING, SWAPPED, WRONG_ORGAN
+from .inspecting import Assessed, Model
 from .prior import Prior
-from .regions import suspect_regions
-from .simulated_errors import offsets_to
+from .with_prior import shift_of
 
-_ITERATIONS = 6
-# Given enough moves the surface settles on some edge in any scan, so the true one must be close after this many.
-_TRIAL_MOVES, _LEAST_SCORE = 2, 0.7
+_MOST_SHIFTS = 5
 
 
-def refine(prior: Prior, scan: Volume, segment: Segment, region: int | None = None, modality: str = "auto") -> Segment:
-    """A new segment on the same lattice. `region` is an index into the inspection's regions; by default all moves.
-
-    Raises `NotFoundError` if no boundary that looks like the prior's is near.
+def repair(model: Model, scan: Volume, assessed: Assessed, finding: int | None = None) -> Segmentation:
+    """The whole segmentation, on its own voxels and beyond their border if need be. `finding` is the index of the one
+    to mend, sure or not. A prior alone cannot replace a structure, and raises `NotFoundError` if it would have to.
     """
-    *_, last = deformations(prior.classifier, scan, segment, region, modality)
-    return last.outline.segment
+    listed, original = assessed.findings, assessed.segmentation
+    if finding is not None and not 0 <= finding < len(listed):
+        raise InputError(f"there is no region {finding + 1}: the inspection finds {len(listed)}. Choose one of those.")
+    chosen = [listed[finding]] if finding is not None else [row for row in listed if row[1].is_sure]
+    mended = {}
+    for each in assessed.structures:
+        edits = [edit for own, edit in each.findings if any(own is row[1] for row in chosen)]
+        if isinstance(model, Prior):
+            mended[each] = _with_prior(model, scan, each, edits, original, finding is None)
+        elif edits:
+            mended[each] = _edited(each.drawn, edits, original)
 
-
-def deformations(
-    classifier: BoundaryClassifier, scan: Volume, segment: Segment, region: int | None = None, modality: str = "auto"
-) -> Iterator[ErrorMap]:
-    """The error map of the segment as drawn, and after each move. A part that has begun to move goes all the way."""
-    errors = classifier.checked(scan, segment, modality)
-    freedom, movable = _freedom(errors), _movable(errors, region)
-    originals = KDTree(errors.outline.surface.vertices)
-    yield errors
-    for done in range(_ITERATIONS):
-        if done == _TRIAL_MOVES and region is None:
-            _require_likeness(errors)
-        before = errors.outline
-        moves = tuned.BOLDNESS * errors.distance * freedom * movable[originals.query(before.surface.vertices)[1]]
-        moved = _swept(before, moves, scan.grid)
-        if moved is before.segment or not moved.voxel_count:
-            break
-        yield (errors := classifier.error_map(scan, moved))
-        earlier = KDTree(before.surface.vertices).query(errors.outline.surface.vertices)[1]
-        freedom = np.maximum(_freedom(errors), freedom[earlier])
-    if region is None:
-        _require_likeness(errors)
-
-
-def _require_likeness(errors: ErrorMap) -> None:
-    if errors.score < _LEAST_SCORE:
-        raise NotFoundError(
-            f"no boundary near the segment {errors.outline.segment.label.name!r} looks like the prior's. "
-            "Check that scan and prior show the same structure, or correct the segment roughly first."
-        )
-
-
-def _movable(errors: ErrorMap, region: int | None) -> np.ndarray:
-    """Which vertices (V,) may move: all, or those of one region and its rim."""
-    surface = errors.outline.surface
-    if region is None:
-        return np.ones(len(surface.vertices), bool)
-    regions = suspect_regions(errors)
-    if not 0 <= region < len(regions):
-        raise InputError(f"there is no region {region + 1}: the inspection finds {len(regions)}. Choose one of those.")
-    return surface.diffused(np.bincount(regions[region].vertices, minlength=len(surface.vertices)), 2) > 0
-
-
-def _freedom(errors: ErrorMap) -> np.ndarray:
-    """From 0 where the boundary (V,) is probably right, and stays, to 1 in and around a likely error."""
-    surface = errors.outline.surface
-    sureness = np.interp(
-        np.maximum(errors.too_far_out, errors.too_far_in), [tuned.MOVE_FROM, tuned.MOVE_FREELY], [0, 1]
+    segments = list(original.segments)
+    for each, segment in mended.items():
+        _share_out(segments, each, segment)
+    for each in mended:
+        _give_way(segments, each, original)
+    corners = np.concatenate(
+        [original.grid.corners, *(each.mask.grid.corners for each in segments if each.voxel_count)]
     )
-    return np.minimum(2 * surface.diffused(sureness, 3), 1)
+    grid = Grid.around(original.grid.to_index(corners).round(), 1.0).moved(original.grid.affine)
+    return Segmentation(tuple(segments), original.grid if grid.matches(original.grid) else grid)
 
 
-def _swept(outline: Outline, moves: np.ndarray, scan: Grid) -> Segment:
-    """The segment after its surface has moved outward by `moves` (V,) millimetres, within the scan."""
-    segment, surface = outline.segment, outline.surface
-    spacing = segment.mask.grid.spacing
-    moving = abs(moves) > 0.3 * spacing.min()
-    if not moving.any():
-        return segment
-    mask = segment.mask.padded(np.ceil(moves.max().clip(0) / spacing).astype(int) + 1)
-    paths = surface.vertices[moving] + surface.normals[moving] * moves[moving, None] / 2
-    voxels = np.argwhere(_near(mask.grid, paths, abs(moves[moving]) / 2 + surface.spacing))
-    points, inside = mask.grid.to_world(voxels), mask.array[tuple(voxels.T)]
-    offsets, nearest = offsets_to(surface, points)
-    flipped = moving[nearest] & (np.where(inside, -1, 1) * moves[nearest] > abs(offsets)) & scan.contains(points)
-    if not flipped.any():
-        return segment
-    array = mask.array.copy()
-    array[tuple(voxels[flipped].T)] ^= True
-    return Segment.from_mask(segment.label, Volume(_without_crumbs(array, array != mask.array), mask.grid))
+def _edited(segment: Segment, edits: list[Edit], original: Segmentation) -> Segment:
+    for edit in edits:
+        segment = edit.applied(segment, original.grid)
+    return segment
 
 
-def _near(grid: Grid, points: np.ndarray, distances: np.ndarray) -> np.ndarray:
-    """A mask of the boxes that reach `distances` (N,) millimetres from each of the points (N, 3)."""
-    centres, widths = grid.to_index(points), distances[:, None] / grid.spacing
-    mask = np.zeros(grid.shape, bool)
-    for low, high in zip(
-        np.ceil(centres - widths).clip(0).astype(int), (centres + widths + 1).clip(0).astype(int), strict=True
-    ):
-        mask[tuple(map(slice, low, high))] = True
-    return mask
+def _with_prior(
+    prior: Prior, scan: Volume, assessment: Assessment, edits: list[Edit], original: Segmentation, whole: bool
+) -> Segment:
+    errors, classifier = assessment.errors, prior.classifier
+    hopeless = next((each for each, _ in assessment.findings if each.kind in (MISSING, WRONG_ORGAN, SWAPPED)), None)
+    if hopeless or not errors:
+        raise NotFoundError(
+            f"the segment {assessment.drawn.label.name!r} is wrong as a whole ({hopeless and hopeless.kind}), and a "
+            "prior cannot find a structure. Refine with an .aam model, or draw it roughly first."
+        )
+    if any(edit.shift is not None for edit in edits):
+        for _ in range(_MOST_SHIFTS):
+            if (shift := shift_of(errors)) is None:
+                break
+            errors = classifier.error_map(scan, _shifted(errors.outline.segment, shift))
+    elif not whole and edits[0].vertices is None:
+        return _edited(assessment.drawn, edits, original)
+    if whole or edits[0].vertices is not None:
+        *_, errors = deformations(classifier, scan, errors, None if whole else edits[0].vertices)
+    if whole or edits[0].vertices is None:
+        return errors.outline.segment
+    before, after = assessment.errors.outline.segment, errors.outline.segment  # type: ignore[union-attr]
+    grid = covering(before.mask.grid, [before, after])
+    return with_voxels(before, assessment.drawn.on(grid) ^ before.on(grid) ^ after.on(grid), grid)
 
 
-def _without_crumbs(array: np.ndarray, changed: np.ndarray) -> np.ndarray:
-    """Without the small islands and holes that touch the changed voxels."""
-    box = tuple(slice(max(part.start - 2, 0), part.stop + 2) for part in bounding_box(changed))
-    touched, smallest = ndimage.binary_dilation(changed[box]), 0.01 * np.count_nonzero(array)
-    for value in (True, False):
-        pieces, _ = ndimage.label(array == value, np.ones((3, 3, 3)) if value else None)
-        crumbs = np.zeros(pieces.max() + 1, bool)
-        crumbs[pieces[box][touched]] = True
-        crumbs &= np.bincount(pieces.ravel()) < smallest
-        crumbs[0] = False
-        array = array ^ crumbs[pieces]
-    return array
+def _shifted(segment: Segment, shift: np.ndarray) -> Segment:
+    """By whole voxels, so that the outline is not blurred."""
+    linear = segment.mask.grid.affine[:3, :3]
+    return Edit(shift=linear @ np.rint(np.linalg.solve(linear, 1.2 * shift))).applied(segment, segment.mask.grid)
+
+
+def _share_out(segments: list[Segment], assessment: Assessment, mended: Segment) -> None:
+    """Give a mended structure back to its segments. A new voxel goes to the nearest of them, or else to a new one."""
+    members, grid = assessment.members, covering(mended.mask.grid, [mended, assessment.drawn])
+    array = mended.on(grid)
+    if not members:
+        taken = {each.label.value for each in segments}
+        label = replace(mended.label, value=max(taken) + 1) if mended.label.value in taken else mended.label
+        segments.append(Segment.from_mask(label, Volume(array, grid)))
+        return
+    masks = np.array([segments[index].on(grid) for index in members])
+    new = np.argwhere(array & ~masks.any(axis=0))
+    owners = np.argwhere(masks if len(members) > 1 else masks[:0])
+    nearest = owners[KDTree(owners[:, 1:] * grid.spacing).query(new * grid.spacing)[1], 0] if len(owners) else 0
+    masks[(nearest, *new.T)] = True
+    for index, mask in zip(members, masks, strict=True):
+        segments[index] = with_voxels(segments[index], mask & array, grid)
+
+
+def _give_way(segments: list[Segment], assessment: Assessment, original: Segmentation) -> None:
+    """What a structure has gained takes nothing from another segment, unless that is meant to hold it."""
+    before = original.segments
+    for index in assessment.members or [
+        n for n in range(len(before), len(segments)) if segments[n].label.name == assessment.drawn.label.name
+    ]:
+        own = segments[index]
+        grid = own.mask.grid
+        gained = own.mask.array & ~before[index].on(grid) if index < len(before) else own.mask.array.copy()
+        taken = np.zeros(grid.shape, bool)
+        for number, other in enumerate(before):
+            if (
+                number != index
+                and gained.any()
+                and overlap(own, segments[number]) < 0.8
+                and overlap(segments[number], own) < 0.8
+            ):
+                taken |= other.on(grid) & segments[number].on(grid)
+        segments[index] = with_voxels(own, own.mask.array & ~(gained & taken), grid)

@@ -78,7 +78,7 @@ def segments_of(segmentation: Segmentation, labels: Sequence[Label]) -> list[Seg
 def summarise_case(labels: Sequence[Label], case: Case) -> CaseSummary:
     scan, segmentation = case.load()
     pyramid, segments = Pyramid.of(scan), segments_of(segmentation, labels)
-    boundaries = tuple(_boundary_points(segment, scan.grid) for segment in segments)
+    boundaries = tuple(boundary_points(segment, scan.grid) for segment in segments)
     for label, boundary in zip(labels, boundaries, strict=True):
         if not len(boundary.points):
             raise InputError(f"{case.name}: its segment {label.name!r} lies outside the scan. Check the pairing.")
@@ -87,7 +87,7 @@ def summarise_case(labels: Sequence[Label], case: Case) -> CaseSummary:
     return CaseSummary(boundaries, pyramid.frame, spacing, extent, digest(scan, segments))
 
 
-def _boundary_points(segment: Segment, view: Grid) -> BoundaryPoints:
+def boundary_points(segment: Segment, view: Grid) -> BoundaryPoints:
     mask = segment.mask.reoriented()
     points = mask.grid.to_world(np.argwhere(mask.array & ~ndimage.binary_erosion(mask.array)))
     points = np.random.default_rng(0).permutation(points[view.contains(points)])

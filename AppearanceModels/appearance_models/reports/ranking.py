@@ -9,7 +9,12 @@ from ..io.atomic import replacing
 from ..runtime.batch import Outcome, write_table
 
 _VIEWS = ("surface", "axial", "coronal", "sagittal")
-_REGIONS_SHOWN = 5
+_WORST = ("direction", "distance_mm", "l_mm", "p_mm", "s_mm")
+_REGIONS_SHOWN = 8
+STRUCTURE_COLUMNS, REGION_COLUMNS = (
+    ["structure", "mL", "score", ""],
+    ["region", "structure", "what is wrong", "suspicion"],
+)
 STYLE = """
 body { font: 15px/1.45 system-ui, sans-serif; max-width: 68em; margin: 2em auto; padding: 0 1em; color: #1d232a }
 table { border-collapse: collapse; margin: .6em 0 }
@@ -24,67 +29,89 @@ def write_csv(outcomes: Sequence[Outcome], path: Path) -> None:
     """Positions are in LPS."""
 
     def cells(summary: dict[str, Any]) -> dict[str, object]:
-        regions = summary["regions"]
-        row = {
-            "score": summary["score"],
-            "regions": len(regions),
-            "suspect_area_mm2": sum(each["area_mm2"] for each in regions),
-        }
-        worst = [
+        regions, structures = summary["regions"], sorted(summary["structures"], key=lambda each: each["name"])
+        row = {"score": summary["score"], "doubtful": ", ".join(doubtful(summary)), "worst": worst(summary)}
+        row |= {"regions": len(regions), "suspect_area_mm2": sum(each["area_mm2"] for each in regions)}
+        first = [
             cell
             for each in regions[:1]
             for cell in (each["direction"], abs(each["distance_mm"]), *each["position_lps_mm"])
         ]
-        names = ("direction", "distance_mm", "l_mm", "p_mm", "s_mm")
-        return row | {f"worst_{name}": cell for name, cell in zip(names, worst or [None] * 5, strict=True)}
+        row |= {f"worst_{name}": cell for name, cell in zip(_WORST, first or [None] * len(_WORST), strict=True)}
+        return row | {f"{each['name']} (score)": each["score"] for each in structures}
 
     write_table(path, outcomes, cells)
 
 
-def write_html(outcomes: Sequence[Outcome], structure: str, path: Path) -> None:
-    title = f"Inspection of {escape(structure)}"
+def write_html(outcomes: Sequence[Outcome], subject: str, path: Path) -> None:
+    title = f"Inspection of {escape(subject)}"
     ranking = [
         [str(rank), f'<a href="#case-{rank}">{escape(each.name)}</a>', *map(escape, headline(each))]
         for rank, each in enumerate(outcomes, 1)
     ]
     lines = [
         f'<!doctype html><html lang="en"><meta charset="utf-8"><title>{title}</title><style>{STYLE}</style>',
-        f"<h1>{title}</h1><p>Worst first. Scores run from 0 to 1, and higher is better. Blue boundary looks right, "
-        "yellow is doubtful and red is probably wrong. This is a research tool, not a medical device.</p>",
-        _table(["Rank", "Case", "Score", "Worst region"], ranking),
+        f"<h1>{title}</h1><p>Worst first. A score is the Dice to expect with the true outline; a case has that of its "
+        "worst structure. Blue boundary looks right, yellow is doubtful and red is probably wrong. This is a research "
+        "tool, not a medical device.</p>",
+        _table(["Rank", "Case", "Score", "What is wrong"], ranking),
         *(_section(rank, each.name, each.summary) for rank, each in enumerate(outcomes, 1) if each.summary),
     ]
     with replacing(path) as scratch:
         scratch.write_text("\n".join([*lines, "</html>"]), encoding="utf-8")
 
 
+def doubtful(summary: dict[str, Any]) -> list[str]:
+    return [each["name"] for each in summary["structures"] if each["doubtful"]]
+
+
+def worst(summary: dict[str, Any]) -> str:
+    """The first finding of a doubtful structure, or else that structure's name."""
+    names = doubtful(summary)
+    found = (f"{each['structure']}: {each['description']}" for each in summary["regions"] if each["structure"] in names)
+    return next(found, f"{names[0]}: doubtful" if names else "")
+
+
 def headline(outcome: Outcome) -> list[str]:
-    """The score and the worst region, or else why there are none."""
-    if not outcome.summary:
-        return [outcome.status, outcome.message]
+    """The score and what is wrong, or else why there are none."""
+    return (
+        [f"{outcome.summary['score']:.2f}", worst(outcome.summary)]
+        if outcome.summary
+        else [outcome.status, outcome.message]
+    )
+
+
+def structure_rows(summary: dict[str, Any]) -> list[list[str]]:
+    """Under `STRUCTURE_COLUMNS`."""
     return [
-        f"{outcome.summary['score']:.3f}",
-        next((region_cells(each)[0] for each in outcome.summary["regions"]), "none"),
+        [
+            each["name"],
+            f"{each['volume_ml']:.4g}",
+            f"{each['score']:.2f}",
+            "doubtful" if each["doubtful"] else each["remark"],
+        ]
+        for each in summary["structures"]
     ]
 
 
-def region_cells(region: dict[str, Any]) -> list[str]:
-    """How the boundary is drawn, the area in square millimetres, the suspicion and the place."""
-    drawn, place = f"{abs(region['distance_mm']):.3g} mm {region['direction']}", region["position_lps_mm"]
-    return [drawn, f"{region['area_mm2']:.4g}", f"{region['suspicion']:.0%}", ", ".join(f"{x:.1f}" for x in place)]
+def region_rows(summary: dict[str, Any]) -> list[list[str]]:
+    """Under `REGION_COLUMNS`."""
+    regions = enumerate(summary["regions"], 1)
+    return [
+        [str(number), each["structure"], each["description"], f"{each['suspicion']:.0%}"] for number, each in regions
+    ]
 
 
 def _section(rank: int, name: str, summary: dict[str, Any]) -> str:
     figures = "".join(
         f'<figure><img alt="{view}" src="data:image/png;base64,{escape(picture)}">'
         f"<figcaption>{view}</figcaption></figure>"
-        for view, picture in zip(_VIEWS, summary["pictures"], strict=True)
+        for view, picture in zip(_VIEWS, summary["pictures"], strict=False)
     )
-    rows = [[str(n), *map(escape, region_cells(each))] for n, each in enumerate(summary["regions"][:_REGIONS_SHOWN], 1)]
-    regions = _table(["Region", "Boundary", "Area, mm²", "Suspicion", "Place (L, P, S in mm)"], rows) if rows else ""
-    return (
-        f'<section id="case-{rank}"><h2>{rank}. {escape(name)}: {summary["score"]:.3f}</h2>{figures}{regions}</section>'
-    )
+    tables = (STRUCTURE_COLUMNS, structure_rows(summary)), (REGION_COLUMNS, region_rows(summary)[:_REGIONS_SHOWN])
+    listed = "".join(_table(header, [list(map(escape, row)) for row in rows]) for header, rows in tables if rows)
+    heading = f"<h2>{rank}. {escape(name)}: {summary['score']:.2f}</h2><p>{escape(summary['remark'])}</p>"
+    return f'<section id="case-{rank}">{heading}{figures}{listed}</section>'
 
 
 def _table(header: list[str], rows: list[list[str]]) -> str:

@@ -12,7 +12,8 @@ from ..formats.mpam import PRIOR_FORMAT
 from ..imaging.metrics import dice
 from ..imaging.segmentation import Segmentation
 from ..imaging.volume import Volume
-from ..inspection.inspecting import Inspection, inspect
+from ..inspection.inspecting import assess
+from ..inspection.maps import Inspection
 from ..inspection.prior import Prior, build_prior
 from ..io.writing import write_segmentation
 from ..runtime.progress import Progress, Steps
@@ -73,4 +74,4 @@ def demonstrate(folder: Path, executor: Executor | None = None) -> Steps[Demonst
     PRIOR_FORMAT.save(prior, folder / PRIOR)
     leaking = with_leak(truth)
     write_segmentation(leaking, folder / LEAK)
-    return Demonstration(model, prior, scan, truth, result, inspect(prior, scan, leaking.union([LIVER.name])))
+    return Demonstration(model, prior, scan, truth, result, Inspection.of(assess(prior, scan, leaking)))

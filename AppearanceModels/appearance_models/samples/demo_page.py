@@ -24,7 +24,7 @@ _PLANES = {"axial": 2, "coronal": 1, "sagittal": 0}
 def write_page(shown: Demonstration, path: Path) -> None:
     scores = ", ".join(f"{name} {value:.3f}" for name, value in shown.dice.items())
     regions = shown.inspection.regions
-    verdict = f"Its worst region is {regions[0].description}." if regions else "No region looks wrong."
+    verdict = f"Its worst region: {regions[0].description}." if regions else "No region looks wrong."
     lines = [
         '<!doctype html><html lang="en"><meta charset="utf-8"><title>AppearanceModels demo</title>',
         f"<style>{STYLE}</style>",
@@ -36,8 +36,8 @@ def write_page(shown: Demonstration, path: Path) -> None:
         f"<h2>What the liver's boundary looks like</h2><p>The prior has {len(shown.prior.modes)} modes. Each place "
         "has the colour of its most probable one.</p>",
         *_mode_figures(shown.prior),
-        f"<h2>Where a segmentation is wrong</h2><p>A leak was planted in the true liver, which now scores "
-        f"{shown.inspection.score:.2f} out of 1. {verdict} Blue looks right, and red is probably wrong.</p>",
+        f"<h2>Where a segmentation is wrong</h2><p>A leak was planted in the true liver, whose expected Dice is now "
+        f"{shown.inspection.score:.2f}. {verdict} Blue looks right, and red is probably wrong.</p>",
         *_inspection_figures(shown),
         "<p>This is a research tool, not a medical device.</p></html>",
     ]
@@ -49,12 +49,7 @@ def _segment_figures(shown: Demonstration) -> list[str]:
     segments = [each for each in shown.result.segmentation.segments if each.voxel_count]
     surfaces = [surface_of(each) for each in segments]
     counts = [len(each.vertices) for each in surfaces]
-    joined = Surface(
-        np.concatenate([each.vertices for each in surfaces]),
-        np.concatenate(
-            [each.triangles + start for each, start in zip(surfaces, np.cumsum([0, *counts]), strict=False)]
-        ),
-    )
+    joined = Surface.joined(surfaces)
     colors, point = np.repeat([each.label.color for each in segments], counts, axis=0), surfaces[-1].centre
     return [
         _picture(surface_picture(joined, colors, "anterior", _SIZE), "the segments"),
@@ -74,6 +69,7 @@ def _mode_figures(prior: Prior) -> list[str]:
 
 def _inspection_figures(shown: Demonstration) -> list[str]:
     surface, suspicion = shown.inspection.surface, shown.inspection.suspicion
+    assert surface
     colors, regions = suspicion_colors(suspicion), shown.inspection.regions
     point = regions[0].position if regions else surface.centre
     return [

@@ -49,6 +49,7 @@ def _fill(scene: slicer.vtkMRMLScene, shown: Demonstration) -> None:
         scene.AddNode(composite).SetBackgroundVolumeID(scan.GetID())
 
     prior, surface = shown.prior, shown.inspection.surface
+    assert surface
     reference = prior.reference.moved(compose(np.eye(3), surface.centre - prior.reference.centre + _ASIDE))
     suspicion = Scale.ramp("Suspicion", 0, 1, suspicion_colors(np.linspace(0, 1, 9)).tolist())
     modes = Scale.categories("Mode", [mode.name for mode in prior.modes], [mode.color for mode in prior.modes])

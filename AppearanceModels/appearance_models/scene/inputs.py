@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import slicer
+from vtkmodules.vtkCommonCore import reference
 from vtkmodules.vtkCommonDataModel import vtkPointSet
 from vtkmodules.vtkCommonMath import vtkMatrix4x4
 
@@ -18,6 +19,7 @@ from .cache import cached
 from .frames import flipped, image_array, image_grid, linear_to_world, points_in_world, volume_in_world
 
 LABELMAP, SURFACE = "Binary labelmap", "Closed surface"
+_TAGS = ("TerminologyEntry", "Segmentation.Status")
 MODALITY = "AppearanceModels.Modality"  # On a scan that this extension has read from a file.
 
 
@@ -99,7 +101,11 @@ def _voxels(node: slicer.vtkMRMLVolumeNode) -> Volume:
 def _chosen_segments(node: slicer.vtkMRMLDisplayableNode, ids: Sequence[str], scan: Grid) -> Segmentation:
     labels = segment_labels(node)
     if node.IsA("vtkMRMLSegmentationNode"):
-        segments = [_segment(node, node.GetSegmentation().GetSegment(each), labels[each], scan) for each in ids]
+        sources = {each: node.GetSegmentation().GetSegment(each) for each in ids}
+        segments = [
+            replace(_segment(node, source, labels[each], scan), identifier=each, tags=_tags(source))
+            for each, source in sources.items()
+        ]
     elif node.IsA("vtkMRMLModelNode"):
         segments = [_filled(node.GetMesh(), node, labels[each], scan) for each in ids]
     else:
@@ -130,6 +136,12 @@ def _segmentation_labels(segmentation: slicer.vtkSegmentation) -> Iterator[tuple
         if values[index] in values[:index]:
             values[index] = max(values) + 1
         yield each, Label(source.GetName(), values[index], source.GetColor())
+
+
+def _tags(source: slicer.vtkSegment) -> dict[str, str]:
+    """Those that Python can ask for: Slicer's own."""
+    value = reference("")
+    return {name: value.get() for name in _TAGS if source.GetTag(name, value)}
 
 
 def _segment(node: slicer.vtkMRMLSegmentationNode, source: slicer.vtkSegment, label: Label, scan: Grid) -> Segment:

@@ -100,10 +100,10 @@ def add_segments(
             added.SetName(segment.label.name)
             added.SetColor(*segment.label.color)
             added.SetLabelValue(segment.label.value)
-            for tag, value in (tags or {}).get(segment.label.name, {}).items():
+            for tag, value in {**segment.tags, **(tags or {}).get(segment.label.name, {})}.items():
                 added.SetTag(tag, value)
             added.AddRepresentation("Binary labelmap", labelmap)
-            segmentation.AddSegment(added)
+            segmentation.AddSegment(added, "" if segmentation.GetSegment(segment.identifier) else segment.identifier)
             ids.append(segmentation.GetSegmentIdBySegment(added))
     return ids
 

@@ -1,13 +1,12 @@
-"""How far a result can be trusted, judged against the out-of-fold fits of the training cases."""
+"""A result's expected Dice, and what the out-of-fold fits of the training cases say is usual."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import expit, logit
 
 from .. import tuned
-
-DOUBTFUL = 0.5
 
 
 @dataclass(frozen=True)
@@ -45,7 +44,39 @@ class UsualScores:
         return tuned.ABSENT * self.detection_score.median
 
 
-def expected_dice(probabilities: np.ndarray) -> float:
+def soft_dice(probabilities: np.ndarray) -> float:
     """The Dice that the voxels over one half would have, if the probabilities were right."""
     chosen = probabilities > 0.5
     return float(2 * probabilities[chosen].sum() / (chosen.sum() + probabilities.sum() + 1e-9))
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What is known of one structure of a result. Nothing here says how usual the scan as a whole is."""
+
+    soft_dice: float
+    usual_overlap: float  # of the fitted shape with the truth, out of fold
+    overlap: float  # of the fitted shape with the result
+    similarity: float  # of the structure's own fit, relative to the usual one
+    boundary_voxels: float  # about how many the classifier has learnt from; with few, it is too sure of itself
+    size: float  # relative to the mean shape
+    in_view: float  # the share of the fitted shape
+
+    @property
+    def terms(self) -> dict[str, float]:
+        return {
+            "constant": 1.0,
+            "soft_dice": logit(np.clip(self.soft_dice, 0.03, 0.995)),
+            "usual_overlap": logit(np.clip(self.usual_overlap, 0.03, 0.995)),
+            "similarity": min(self.similarity, 1.1),
+            "data": np.log(np.clip(self.boundary_voxels / 1e4, 0.05, 10)),
+            "size": abs(np.log(np.clip(self.size / max(self.in_view, 0.3), 0.1, 9))),
+        }
+
+    @property
+    def expected_dice(self) -> float:
+        """That of a result in the right place, times the probability that it is."""
+        quality = expit(sum(tuned.QUALITY_WEIGHTS[name] * term for name, term in self.terms.items()))
+        centre, width = tuned.RIGHT_PLACE
+        is_right = expit((self.similarity + self.overlap / max(self.usual_overlap, 0.1) - centre) / width)
+        return float(quality * is_right * np.interp(self.in_view, [0.1, 0.5], [0, 1]) * (self.size > 0))

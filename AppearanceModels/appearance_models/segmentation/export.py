@@ -75,7 +75,12 @@ class SegmentJob:
 
 
 def summary_of(result: Result) -> dict[str, Any]:
-    figures = {"confidence": result.confidence, "score": min(result.confidences), "doubtful": result.doubtful}
+    figures = {
+        "confidence": result.confidence,
+        "score": min(result.confidences),
+        "doubtful": result.doubtful,
+        "remark": result.remark,
+    }
     return figures | {"structures": [asdict(each) for each in measurements(result)]}
 
 

@@ -1,25 +1,28 @@
 """From a scan to segments: the start, the global model, a model per structure, and the learnt labelling."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from .. import tuned
 from ..aam.search import Fit, Iteration, detection_score, score_fit, search
 from ..aam.shape import Instance
 from ..cohort.modality import Modality
 from ..errors import NotFoundError
 from ..imaging.grid import Grid
 from ..imaging.pyramid import Pyramid
-from ..imaging.segmentation import Segmentation
+from ..imaging.segmentation import Segment, Segmentation
 from ..imaging.volume import Volume
 from ..imaging.warp import Warp
 from ..runtime.progress import Progress, Steps
 from .classifier import on_grid, shape_probability, share_out
-from .confidence import DOUBTFUL, expected_dice
+from .confidence import Evidence, soft_dice
 from .location import Location, locate
 from .model import AppearanceModel
 from .settings import SegmentSettings
 
+UNUSUAL = "The scan is unlike the training scans, which alone is no reason to doubt the result."
 _ADVICE = "Check that the scan shows the same anatomy, in the same kind of image, as the model was trained on."
 
 
@@ -47,12 +50,13 @@ class Fitting:
 
 @dataclass(frozen=True, eq=False)
 class Result:
-    """Segments on the scan's own grid, one per label of the model. Confidences run from 0 to 1."""
+    """Segments on the scan's own grid, one per label of the model. A confidence is the expected Dice."""
 
     fitting: Fitting
     segmentation: Segmentation
     probabilities: tuple[Volume, ...]  # each on a box of the scan's grid
     confidences: tuple[float, ...]
+    remark: str = ""  # about the scan
 
     @property
     def confidence(self) -> float:
@@ -62,7 +66,7 @@ class Result:
     def doubtful(self) -> list[str]:
         """The names of the structures that someone should look at."""
         pairs = zip(self.segmentation.segments, self.confidences, strict=True)
-        return [segment.label.name for segment, confidence in pairs if confidence < DOUBTFUL]
+        return [segment.label.name for segment, confidence in pairs if confidence < tuned.DOUBTFUL]
 
 
 def segment(
@@ -76,7 +80,7 @@ def segment(
     fitting = fit_models(model, pyramid, location, Modality.of(scan, settings.modality))
     require_found(model, fitting)
     yield Progress("Labelling", 2, 3)
-    return _label(model, pyramid.scan, fitting, settings.stage, scan.grid)
+    return label_voxels(model, pyramid.scan, fitting, settings.stage, scan.grid)
 
 
 def find(model: AppearanceModel, scan: Volume, settings: SegmentSettings | None = None) -> Location:
@@ -118,27 +122,45 @@ def require_found(model: AppearanceModel, fitting: Fitting) -> None:
         )
 
 
-def _label(model: AppearanceModel, view: Volume, fitting: Fitting, stage: str, grid: Grid) -> Result:
+def label_voxels(model: AppearanceModel, view: Volume, fitting: Fitting, stage: str, grid: Grid) -> Result:
     """The result after a stage. `view` is the scan without its padding, and `grid` the scan's whole grid."""
-    usual, warps = model.usual, fitting.warps(model, stage)
     if stage == "labels":
         placement = model.aam.placement(fitting.overall.instance, [each.instance for each in fitting.structures])
-        classified = model.classifier.classify(view, placement)
-        probabilities = tuple(on_grid(each, view.grid) for each in classified)
-        qualities = [expected_dice(each.array) for each in classified]
+        probabilities = tuple(on_grid(each, view.grid) for each in model.classifier.classify(view, placement))
     else:
-        probabilities = tuple(shape_probability(*pair, view.grid) for pair in zip(model.structures, warps, strict=True))
-        qualities = [each.median for each in usual.overlaps]
+        shapes = zip(model.structures, fitting.warps(model, stage), strict=True)
+        probabilities = tuple(shape_probability(*pair, view.grid) for pair in shapes)
     segments = share_out(model.labels, probabilities, view.grid)
+    evidence = evidence_of(model, fitting, segments, probabilities, view.grid)
+    if stage != "labels":  # A bare shape is as good as the fitted one usually is, as far as it agrees with that.
+        confidences = [
+            min(replace(each, overlap=each.usual_overlap).expected_dice, each.usual_overlap) * each.overlap
+            for each in evidence
+        ]
+    else:
+        confidences = [each.expected_dice for each in evidence]
+    is_unusual = fitting.detection_score < model.usual.detection_score.below(tuned.USUAL)
+    return Result(
+        fitting, Segmentation(segments, grid), probabilities, tuple(confidences), UNUSUAL if is_unusual else ""
+    )
 
-    confidences = []
-    for index, (structure, found) in enumerate(zip(model.structures, segments, strict=True)):
-        fitted = model.aam.local[index].shape.warp(fitting.structures[index].instance)
-        plausibility = min(
-            usual.detection_score.plausibility(fitting.detection_score),
-            usual.similarities[index].plausibility(fitting.structures[index].similarity),
-            usual.overlaps[index].plausibility(structure.overlap(fitted, found)),
-            float(np.interp(view.grid.contains(fitted(structure.hull)).mean(), [0.2, 0.7], [0, 1])),
+
+def evidence_of(
+    model: AppearanceModel, fitting: Fitting, segments: Sequence[Segment], probabilities: Sequence[Volume], view: Grid
+) -> list[Evidence]:
+    volumes = np.array([structure.volume for structure in model.structures])
+    learnt = model.report.case_count * np.sum((volumes / model.classifier.layout.spacing.prod()) ** (2 / 3))
+    return [
+        Evidence(
+            soft_dice(probabilities[index].array),
+            model.usual.overlaps[index].median,
+            structure.overlap(warp, segments[index]),
+            fitting.structures[index].similarity / max(model.usual.similarities[index].median, 0.1),
+            learnt,
+            segments[index].volume / volumes[index],
+            float(view.contains(warp(structure.hull)).mean()),
         )
-        confidences.append(qualities[index] * plausibility)
-    return Result(fitting, Segmentation(segments, grid), probabilities, tuple(confidences))
+        for index, (structure, warp) in enumerate(
+            zip(model.structures, fitting.warps(model, "structures"), strict=True)
+        )
+    ]

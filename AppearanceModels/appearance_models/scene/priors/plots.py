@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...imaging.segmentation import distinct_color
-from ...inspection.inspecting import Inspection
+from ...inspection.maps import Inspection
 from ...inspection.prior import Prior
 from ...prior.settings import CRITERIA
 from ..plots import Curve, Plot, band
@@ -95,7 +95,9 @@ def region_plot(inspection: Inspection, index: int) -> Plot:
 
 def distance_plot(inspection: Inspection) -> Plot:
     """How much of the outline lies how far from the probable boundary."""
-    reach = max(float(abs(inspection.distance).max()), 2 * inspection.tolerance)
+    if inspection.surface is None:
+        return Plot("", "", "", ())
+    reach = max(float(abs(inspection.distance).max()), inspection.surface.spacing)
     areas, edges = np.histogram(-inspection.distance, 31, (-reach, reach), weights=inspection.surface.areas)
     steps = Curve("", np.repeat(edges, 2)[1:-1], np.repeat(100 * areas / areas.sum(), 2), _INK)
     return Plot(_("The whole outline"), _("Too far out (mm)"), _("Share of the outline (%)"), (steps,))

@@ -1,17 +1,16 @@
 """Small tasks of the MultimodalAppearance panel. They run in the worker, so nothing here imports ``slicer``."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
 from typing import TypeVar
 
 from ...cohort.case import Case
-from ...cohort.structures import structure_in
-from ...imaging.segmentation import Segment, Segmentation
+from ...imaging.segmentation import Segmentation
 from ...imaging.volume import Volume
-from ...inspection.inspecting import Inspection, inspect
-from ...inspection.prior import Prior
-from ...inspection.repair import refine
-from ...prior.building import remove
+from ...inspection.inspecting import Model, assess
+from ...inspection.maps import Inspection
+from ...inspection.repair import repair
+from ...reports.triage import ready
 from ...runtime.progress import Progress, Steps
 
 T = TypeVar("T")
@@ -22,29 +21,28 @@ def loading_scan(case: Case) -> Steps[tuple[str, Volume]]:
     return case.name, case.load()[0]
 
 
-def inspecting(prior: Prior, modality: str, scan: Volume, segment: Segment) -> Inspection:
-    return inspect(prior, scan, segment, modality)
+def inspecting(model: Model, modality: str, scan: Volume, drawn: Segmentation, names: Sequence[str]) -> Inspection:
+    return Inspection.of(assess(model, scan, drawn, names, modality))
 
 
 def refining(
-    prior: Prior, modality: str, scan: Volume, segment: Segment, region: int | None
-) -> tuple[Segment, Inspection]:
-    """The refined segment, and its own inspection."""
-    refined = refine(prior, scan, segment, region, modality)
-    return refined, inspect(prior, scan, refined, modality)
+    model: Model, modality: str, scan: Volume, drawn: Segmentation, names: Sequence[str], region: int | None
+) -> tuple[Segmentation, Inspection]:
+    """The whole segmentation as mended, and its own inspection."""
+    before = assess(model, scan, drawn, names, modality)
+    mended = repair(model, scan, before, region)
+    return mended, Inspection.of(assess(model, scan, mended, names, modality, like=before))
 
 
-def opening(prior: Prior, modality: str, case: Case) -> tuple[Volume, Segmentation, Inspection]:
+def opening(model: Model, modality: str, case: Case) -> tuple[Volume, Segmentation, Inspection]:
     scan, segmentation = case.load()
-    return scan, segmentation, inspect(prior, scan, structure_in(segmentation, prior.protocol.members), modality)
+    return scan, segmentation, inspecting(model, modality, scan, segmentation, ())
 
 
 def leaving_out(
-    subject: str, task: Callable[..., T], prior: Prior, *arguments: object, executor: Executor | None = None
+    subject: str, task: Callable[..., T], model: Model, *arguments: object, executor: Executor | None = None
 ) -> Steps[T]:
-    """Run one of the tasks above without what the prior learnt from the named subject, if it has that one."""
-    others = yield from (
-        remove(prior, [subject]) if any(each.name == subject for each in prior.subjects) else prior
-    ).trained(executor)
+    """Run one of the tasks above without what a prior learnt from the named subject, if it has that one."""
+    others = yield from ready(model, [subject], executor)
     yield Progress("Inspecting")
     return task(others, *arguments)

@@ -32,9 +32,9 @@ class Worklist(CaseList):
         self.review, self.cases_in = review, read_cohort
 
     def running(self) -> tuple[Callable[..., Steps[list[Outcome]]], Run]:
-        prior, folder = self.review.priors.model, Path(self.folder).absolute()
-        task = partial(triage, prior, read_cohort(folder), self.own_subjects, modality=self.review.settings.modality)
-        return task, Run(str(folder), "", prior.label.name, ())
+        model, folder = self.review.judge, Path(self.folder).absolute()
+        task = partial(triage, model, read_cohort(folder), self.own_subjects, modality=self.review.settings.modality)
+        return task, Run(str(folder), "", self.review.judge_node.GetName(), ())
 
     def save_report(self, path: Path) -> None:
         """A CSV file, or else an HTML page."""

@@ -130,7 +130,6 @@ def _mean_surface(structures: tuple[Structure, ...]) -> tuple[Surface, np.ndarra
     """All mean shapes as one surface, and the index (V,) of the structure that each vertex belongs to."""
     surfaces = [surface_of(each.mean, _VERTICES // max(len(structures), 3)) for each in structures]
     counts = [len(each.vertices) for each in surfaces]
-    triangles = [each.triangles + first for each, first in zip(surfaces, np.cumsum([0, *counts]), strict=False)]
-    joined = Surface(np.concatenate([each.vertices for each in surfaces]), np.concatenate(triangles))
+    joined = Surface.joined(surfaces)
     once = joined.diffused(joined.vertices, 6)  # Removes the voxels' steps; the second term undoes the shrinking.
     return joined.with_vertices(2 * once - joined.diffused(once, 6)), np.repeat(np.arange(len(surfaces)), counts)

@@ -10,12 +10,13 @@ from vtkmodules.vtkCommonCore import reference
 
 from ...imaging.grid import Grid
 from ...imaging.segmentation import Segment
+from ...inspection.edits import middle_of
 from ...runtime.progress import Steps
-from ...segmentation.confidence import DOUBTFUL
 from ...segmentation.export import measurements
 from ...segmentation.location import Location
 from ...segmentation.segmenting import Result, segment
 from ...segmentation.settings import SegmentSettings
+from ...tuned import DOUBTFUL
 from ..cache import cached
 from ..frames import grid_in_world
 from ..inputs import read_scan, read_segmentation, reference_grid, segment_labels
@@ -46,10 +47,7 @@ class ResultSegment:
 
     @property
     def middle(self) -> np.ndarray:
-        """The voxel (3,) of the segment that is nearest to its centroid, which itself may lie outside."""
-        voxels = np.argwhere(self.segment.mask.array)
-        points = self.segment.mask.grid.to_world(voxels[:: len(voxels) // 20_000 + 1])
-        return points[np.linalg.norm(points - points.mean(axis=0), axis=1).argmin()]
+        return middle_of(self.segment)
 
 
 class Results(State):

@@ -11,11 +11,11 @@ from appearance_models.imaging.metrics import agreement
 from appearance_models.imaging.segmentation import Segment
 from appearance_models.imaging.surface_meshing import surface_of
 from appearance_models.imaging.volume import Volume
-from appearance_models.inspection.inspecting import inspect
-from appearance_models.inspection.repair import refine
 from appearance_models.inspection.simulated_errors import offsets_to
 from appearance_models.samples.errors import outermost_point, plant
+from benchmarks.gross_errors import KINDS
 from benchmarks.inspection_measures import Errors, detection, planted, ranking
+from inspection.single import inspect, refine
 from prior.phantoms import GRID, ORGAN, SHAPES, X, organ_of, phantom
 
 
@@ -48,7 +48,7 @@ def test_offsets_to_a_ball_are_radial():
 
 def test_a_right_segment_raises_no_alarm_and_is_left_alone(phantom_prior, scan, truth):
     found = inspect(phantom_prior, scan, truth)
-    assert found.score > 0.98 and not found.regions
+    assert found.score > 0.95 and not found.regions and not found.structures[0].doubtful
     assert agreement(refine(phantom_prior, scan, truth), truth, GRID).dice > 0.995
 
 
@@ -60,7 +60,8 @@ def test_a_leak_and_a_dent_are_found_with_their_place_direction_and_depth(phanto
     assert np.linalg.norm([leak.position, dent.position] - np.array(places), axis=1).max() < 14
     errors = offsets_to(surface_of(truth), found.surface.vertices)[0]
     assert abs(found.distance - errors).mean() < 0.8
-    assert leak.area + dent.area == pytest.approx(found.surface.areas[abs(errors) > found.tolerance].sum(), rel=0.35)
+    assert leak.area + dent.area == pytest.approx(found.surface.areas[abs(errors) > 3].sum(), rel=0.35)
+    assert found.score == pytest.approx(agreement(spoilt, truth, GRID).dice, abs=0.05)
 
 
 def test_a_region_shows_its_profile_against_the_expected_ones(phantom_prior, scan, spoilt):
@@ -78,9 +79,9 @@ def test_a_region_shows_its_profile_against_the_expected_ones(phantom_prior, sca
 def test_random_errors_are_ranked_calibrated_and_graded(phantom_prior, scan, truth):
     rng = np.random.default_rng(0)
     trials = [planted(scan, truth, Errors((5, 10), (10, 16)), count, rng) for count in (0, 1, 2, 4, 8)]
-    found = detection(phantom_prior.classifier, trials, 5)
+    found = detection(phantom_prior, trials, 5)
     assert found["auc"] > 0.98 and found["top_three"] == 1 and found["calibration"] < 0.05
-    assert ranking(phantom_prior.classifier, trials) > 0.85
+    assert ranking(phantom_prior, trials) > 0.85
 
 
 def test_moving_j_and_beta_changes_no_verdict(phantom_prior, scan, spoilt):
@@ -108,6 +109,24 @@ def test_a_segment_on_another_grid_is_refined_on_that_grid(phantom_prior, scan, 
     refined = refine(phantom_prior, scan, Segment.from_mask(ORGAN, Volume(spoilt.on(turned), turned)))
     assert turned.cropped(turned.box_around(refined.mask.grid.corners)).matches(refined.mask.grid)
     assert agreement(refined, truth, GRID).mean_distance < 0.6 * agreement(spoilt, truth, GRID).mean_distance
+
+
+@pytest.mark.parametrize("kind", ["hole", "skipped slice", "shifted"])
+def test_gross_errors_are_named_and_mended(phantom_prior, scan, truth, kind):
+    drawn = KINDS[kind](truth, phantom(9).segmentation, np.random.default_rng(2))
+    found = inspect(phantom_prior, scan, drawn)
+    assert found.regions[0].kind == kind and found.structures[0].doubtful
+    before, after = (agreement(each, truth, GRID).dice for each in (drawn, refine(phantom_prior, scan, drawn)))
+    assert 1 - after < (1 - before) / 3
+
+
+@pytest.mark.parametrize(("kind", "word"), [("empty", "missing"), ("wrong organ", "wrong organ")])
+def test_a_structure_that_is_wrong_as_a_whole_is_not_passed_and_not_refined(phantom_prior, scan, truth, kind, word):
+    drawn = KINDS[kind](truth, phantom(9).segmentation, np.random.default_rng(0))
+    found = inspect(phantom_prior, scan, drawn)
+    assert found.score < 0.3 and found.regions[0].kind == word
+    with pytest.raises(NotFoundError, match=r"Refine with an \.aam model"):
+        refine(phantom_prior, scan, drawn)
 
 
 def test_a_stray_island_is_found_and_removed(phantom_prior, scan, truth):
