@@ -132,7 +132,9 @@ class TuneSection(Section):
     def _show(self) -> None:
         self._onShow()
         self.tuning.show()
-        if layouts.shownSubjects() != 0:
+        if layouts.shownSubjects() == 0:
+            layouts.show(0, self.tuning.chart)
+        elif not layouts.showWithSlices(self.tuning.chart):
             views.showChart(self.tuning.chart)
 
     def _showScan(self) -> None:

@@ -23,8 +23,9 @@ COMMANDS = {
     "build-prior": "learn what a structure's boundary looks like from a cohort",
     "tune": "find the J and beta at which a prior finds boundaries best",
     "export": "write a prior's surface, tables and figures, and a page with them all",
-    "inspect": "show where a segmentation looks wrong",
-    "refine": "move a boundary to where the prior says it is",
+    "inspect": "say what is wrong with a segmentation, and the Dice to expect of it",
+    "audit": "judge a cohort's segmentations by each other, with no model",
+    "refine": "mend what is wrong with a segmentation",
     "info": "describe a model file",
 }
 

@@ -111,7 +111,7 @@ def _profile_plot(prior: MultimodalPrior, title: str, curves: list[Curve]) -> Pl
         return Plot(title, "Feature", "Value", tuple(curves))
     plain = "Intensity (HU)" if prior.protocol.ct else "Intensity"
     y_title = "Normalised intensity" if prior.protocol.normalises(prior.settings) else plain
-    return Plot(title, "Distance outwards from the surface (mm)", y_title, tuple(curves))
+    return Plot(title, "Distance outwards (mm)", y_title, tuple(curves))
 
 
 def _subject_curves(
