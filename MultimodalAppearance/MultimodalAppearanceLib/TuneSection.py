@@ -76,7 +76,7 @@ class TuneSection(Section):
         self.watch(tuning.point, slicer.vtkMRMLMarkupsNode.PointModifiedEvent)
         if tuning.visible and tuning.update():
             self._showScan()
-            views.frame(prior.surface(index).vertices)
+            self._frame()
         if tuning.visible:
             self._followSlices()
 
@@ -86,7 +86,7 @@ class TuneSection(Section):
             return
         self.ui.section.collapsed = False
         self._show()
-        views.frame(self.priors.model.surface(self.tuning.subject_index).vertices)
+        self._frame()
         self._showScan()
         if self.tuning.scan() is None and (task := self.tuning.loading_scan()):
             self.run(task, self._keepScan)
@@ -136,6 +136,11 @@ class TuneSection(Section):
             layouts.show(0, self.tuning.chart)
         elif not layouts.showWithSlices(self.tuning.chart):
             views.showChart(self.tuning.chart)
+
+    def _frame(self) -> None:
+        """With room for the legend beside the surface."""
+        surface = self.priors.model.surface(self.tuning.subject_index)
+        views.frame(surface.centre + 1.2 * (surface.vertices - surface.centre))
 
     def _showScan(self) -> None:
         if self.tuning.visible and (scan := self.tuning.scan()):

@@ -15,6 +15,7 @@ OTHERS = -3  # The identity of the gathered modes.
 _MOST_SHOWN = 8
 _GREY = (0.72, 0.72, 0.72)
 _HOUNSFIELD_SPAN = 500
+_LEAST_LINE = 0.1  # Of the profile's range: a lower peak or trough is not mentioned.
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,7 @@ def described(prior: MultimodalPrior, profile: np.ndarray) -> str:
     words += f" ({round(level, -1):.0f} HU)".replace("-0 ", "0 ") if ct else f" ({level:.2f})"
     bright, dark = _prominences(profile[middle - 1 :] / span), _prominences(-profile[middle - 1 :] / span)
     kind, heights = ("bright", bright) if bright.max() > dark.max() else ("dark", dark)
-    if heights.max() < tuned.CONTRASTS[0]:
+    if heights.max() < max(tuned.CONTRASTS[0], _LEAST_LINE * np.ptp(profile) / span):
         return words
     distance = (heights.argmax() - 1) * prior.protocol.window_step
     return f"{words}, {kind} at {distance:.2g} mm" if distance else f"{words}, {kind} rim"
