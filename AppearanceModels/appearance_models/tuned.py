@@ -76,12 +76,17 @@ PART_SHARE, PART_DEPTH = 0.04, 0.35  # judgement: of volume and radius, from whi
 TRUST = (0.3, 0.6, 0.75), (0.1, 0.93, 0.99)  # judgement: how likely a result is in the right place, by its confidence
 UNJUDGED = 0.6  # judgement: the expected Dice of a structure of which the model knows nothing
 RIM_RADII = 0.04  # judgement: masks that differ by less than a voxel and this share of their radius agree
-RIM_SHARE = 0.4  # compared: the drawn mask's share of a rim that is as wide as the model's usual error
+ROUGH_FROM, ROUGH_SHARPNESS = 1.3, 5.0  # compared: times the model's error, by which a rough mask differs all over
+BLAME = 0.2  # compared: the weight of the findings in a careful outline's error, against the excess over the model's
+CAREFUL_ERROR = 0.1  # judgement: of the model's error; a mask that looks careful may yet be a program's
+COPY = 0.03, 0.2  # judgement: of the model's error; masks that differ by less are surely, and perhaps, the same
 SHIFT_GAIN, SHIFT_SLACK = 0.55, 0.12  # judgement: the share of the misfit that a shift may leave, and its Dice's slack
-ISLAND_GAP = 2.0  # judgement: tolerances from the structure, beyond which a piece cannot belong to it
-FAULT_WEIGHTS = {  # fitted: to true labels against the classifier's own simulated leaks and dents, with those 16 models
-    **{"constant": -1.29, "voxels": 0.23, "confidence": 1.13, "agreement": -1.55, "sureness": 0.64},
-    **{"intensity": 0.56, "edges": 4.48, "bulge": 1.76, "share": 0.3, "extra": -1.16},
+ISLAND_GAP, ISLAND_SURENESS = 2.0, 4.3  # judgement: tolerances away, and log odds against, for a piece to be stray
+# Fitted to true labels against the classifier's own simulated leaks and dents, with those 16 models. The constant, the
+# share and the depth were then compared, for the most large errors found with 4% of the true labels accused.
+FAULT_WEIGHTS = {
+    **{"constant": 1.7, "voxels": 0.23, "confidence": 1.13, "agreement": -1.55, "sureness": 0.64},
+    **{"intensity": 0.56, "edges": 4.48, "bulge": 1.76, "share": 1.0, "depth": 0.5, "extra": -1.16},
 }
 
 # Verdicts with a prior
@@ -92,10 +97,8 @@ RESEMBLANCE_WEIGHTS = {  # fitted, then evened out: true labels against other or
 RESEMBLANCE_SPREADS = {"size": 0.22, "slenderness": 0.06, "misfit": 0.15, "layout": 0.1, "profile": 0.15}  # judgement
 LONE_SUBJECT = {"misfit": -1.5, "layout": 0.5, "profile": 2.9}  # judgement: near the worst usual values of those priors
 HANDEDNESS = 0.2  # compared: paired structures fit 0.4 to 2 worse when mirrored, and the mandible 0.1 at most
-USUAL_RIM, WRONG_ORGAN_DICE = (
-    0.96,
-    0.2,
-)  # judgement: the Dice where nothing is seen, and the factor where all is strange
+USUAL_RIM = 0.97  # judgement: the Dice where nothing is seen
+STRANGE = (1e-4, 0.07, 0.5, 0.97), (0.15, 0.42, 0.7, 1.0)  # compared: the highest score, by that probability
 SHIFT_EXPLAINS = 0.45  # judgement: the share of the squared distances that one shift must explain
 OUT_OF_SIGHT = 0.6  # judgement: of the furthest level; an expected distance beyond it may be any larger one
 EVEN_SEVERITY = 0.002  # compared: a patch's severity at which it is as likely an error as a tracer's own way

@@ -1,5 +1,6 @@
 """Training with default settings, through the command line. The other benchmarks use the models that this keeps."""
 
+import shutil
 import subprocess
 import sys
 import time
@@ -31,14 +32,29 @@ def training_row(data, cohort):
     return Row(f"`train` on `{cohort}`, {len(read_cohort(folder))} cases", seconds, quality=quality)
 
 
-def model_file(data, cohort):
-    if not (KEPT / f"{cohort}.aam").exists():
-        training_row(data, cohort)
-    return KEPT / f"{cohort}.aam"
+def model_file(data, cohort, count=None):
+    """Of the first `count` training cases, by default all."""
+    path = KEPT / (f"{cohort}.{count}.aam" if count else f"{cohort}.aam")
+    if not path.exists():
+        measured_command("train", first_cases(data, cohort, count), "-o", path)
+    return path
 
 
-def trained_model(data, cohort):
-    return MODEL_FORMAT.load(model_file(data, cohort))
+def trained_model(data, cohort, count=None):
+    return MODEL_FORMAT.load(model_file(data, cohort, count))
+
+
+def first_cases(data, cohort, count):
+    """The training cohort, or a copy of its first `count` cases."""
+    return copied(data / cohort / "train", count, KEPT / f"{cohort}.{count}") if count else data / cohort / "train"
+
+
+def copied(source, count, folder):
+    cases = read_cohort(source)[:count]
+    for path in (source / "dataset.json", *(path for case in cases for path in (case.image, case.segmentation))):
+        (folder / path.relative_to(source)).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(path, folder / path.relative_to(source))
+    return folder
 
 
 def measured_command(*argv):

@@ -110,7 +110,7 @@ def test_every_batch_resumes_lists_a_bad_case_and_ends_with_its_status(
     command, prior_file, cohort, tmp_path, name, table
 ):
     shutil.copytree(cohort, tmp_path / "in")
-    write_segmentation(Segmentation((), GRID), tmp_path / "in" / "labels" / "dented.nrrd")
+    (tmp_path / "in" / "labels" / "dented.nrrd").write_text("broken")
     for resumed in (0, 1):
         outcome = command(name, prior_file, tmp_path / "in", "-o", tmp_path / "out", "--workers", 1, "--json")
         assert (outcome.status, outcome.data["failed"], outcome.data["resumed"]) == (2, ["dented"], resumed)

@@ -37,5 +37,5 @@ def test_building_inspecting_and_refining(scene, pairs, tmp_path):
     assert logic.inspect(prior, scan, leaking).regions[0].direction == "too far out"
     assert volume_of(logic.refine(prior, scan, leaking), scan) < volume_of(leaking, scan)
     leaking.RemoveSegment(leaking.GetSegmentation().GetSegmentIdBySegmentName("liver"))
-    with pytest.raises(InputError, match="no segment 'liver'"):
+    with pytest.raises(InputError, match="no segment of this structure"):
         logic.inspect(prior, scan, leaking)

@@ -89,29 +89,29 @@ class Comparison:
         probabilities = self.probability.sample(grid.to_world(np.argwhere(voxels)), 0).clip(0.01, 0.99)
         share = np.count_nonzero(voxels) / self._own_count
         weight = np.clip(1 + 0.3 * np.log(share / 0.01), 0.25, 2)  # The mean over a larger region says more.
+        deepest = grid.to_world(np.array(peak))
+        distance = self._distance(deepest, self.own if extra else self.drawn)
         evidence = {
             "constant": 1.0,
             "voxels": np.log(np.count_nonzero(seeds)),
             "confidence": special.logit(np.clip(self.confidence, 0.3, 0.97)),
-            "agreement": special.logit(np.clip(self._agreement + share / 2, 0.3, 0.97)),
+            "agreement": special.logit(np.clip(self.agreement + share / 2, 0.3, 0.97)),
             "sureness": -sign * special.logit(probabilities).mean(),
             "intensity": -sign * weight * self._typicality[(image[seeds] * (_BINS - 1)).astype(int)].mean(),
             "edges": weight * (own_alignment - drawn_alignment),
             "bulge": np.clip(np.log((drawn_area + 1) / (own_area + 1)), -1.5, 1.5),
             "share": np.log(share),
+            "depth": np.log(min(distance / self.radius, 1) + 0.02),
             "extra": float(extra),
         }
-        deepest, other = grid.to_world(np.array(peak)), self.own if extra else self.drawn
-        return Disagreement(
-            box, voxels, extra, deepest, self._distance(deepest, other), float(depth[voxels].min()), evidence
-        )
+        return Disagreement(box, voxels, extra, deepest, distance, float(depth[voxels].min()), evidence)
 
     @cached_property
     def _own_count(self) -> int:
         return max(int(np.count_nonzero(self.own)), 1)
 
     @cached_property
-    def _agreement(self) -> float:
+    def agreement(self) -> float:
         return dice(self.drawn, self.own)
 
     @cached_property

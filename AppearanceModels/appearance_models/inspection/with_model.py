@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import expit
 
 from .. import tuned
 from ..imaging.grid import Grid
-from ..imaging.metrics import dice
 from ..imaging.segmentation import Segment, name_key
 from ..imaging.volume import Volume
 from ..segmentation.segmenting import Result
@@ -31,28 +31,33 @@ class Examination:
 
     def assess(self, index: int, members: tuple[int, ...]) -> Assessment:
         drawn, own, confidence = self.drawn[index], self._own(index), self.result.confidences[index]
-        trust = float(np.interp(confidence, *tuned.TRUST))
+        trust = _trust(confidence)
+        if not drawn.voxel_count and self._is_absent(index):
+            return Assessment(Verdict(drawn.label.name, 1.0, False, 0.0, kinds.NOT_THERE), drawn, members)
         if not drawn.voxel_count:
-            score, found = (1 - trust if trust > 0.2 else 1.0), self._replacement(index, kinds.MISSING, trust)
-        elif not own.voxel_count:
+            score, found = min(1 - trust, tuned.UNJUDGED), self._replacement(index, kinds.MISSING, trust)
+        elif not own.voxel_count and self._covered(index, drawn) is None:
             score, found = tuned.UNJUDGED, []
         else:
             score, found = self._misplacement(index, trust) or self._compared(index, trust)
         found = [pair for pair in found if pair[0].suspicion >= tuned.WORTH_A_LOOK]
         doubtful = any(finding.is_sure for finding, _ in found) or (score < tuned.DOUBTFUL and trust >= tuned.SURE)
-        remark = ""
-        if not doubtful and trust < tuned.SURE:
-            remark = kinds.CANNOT_TELL if drawn.voxel_count or found else kinds.NOT_THERE
+        remark = "" if doubtful or trust >= tuned.SURE else kinds.CANNOT_TELL
         verdict = Verdict(drawn.label.name, float(score), bool(doubtful), drawn.volume / 1000, remark)
         return Assessment(verdict, drawn, members, found)
 
     def _own(self, index: int) -> Segment:
         return self.result.segmentation.segments[index]
 
+    def _is_absent(self, index: int) -> bool:
+        """Not to find a structure means something only where the others are found."""
+        trusts = list(map(_trust, self.result.confidences))
+        return trusts.pop(index) < tuned.WORTH_A_LOOK and sum(trusts) > 0.7 * len(trusts)
+
     def _replacement(self, index: int, kind: str, suspicion: float, other: str = "") -> list[tuple[Finding, Edit]]:
         """The structure's outline is taken from another segment that was drawn on it, or else from the model."""
         drawn, own = self.drawn[index], self._own(index)
-        if not own.voxel_count:
+        if not own.voxel_count and not drawn.voxel_count:
             return []
         outline = next(
             (
@@ -81,7 +86,7 @@ class Examination:
             return None
         other = "" if covered is None else self._own(covered).label.name
         if covered is not None:
-            trust = max(trust, float(np.interp(self.result.confidences[covered], *tuned.TRUST)), 0.6)
+            trust = max(trust, _trust(self.result.confidences[covered]), 0.6)
         is_partner = other and _without_side(other) == _without_side(own.label.name)
         score = trust * agreement + (1 - trust) * tuned.UNJUDGED
         return score, self._replacement(index, kinds.SWAPPED if is_partner else kinds.WRONG_ORGAN, trust, other)
@@ -106,7 +111,7 @@ class Examination:
         return shift if is_better and np.linalg.norm(shift) > 1.5 * own.grid.spacing.min() else None
 
     def _compared(self, index: int, trust: float) -> tuple[float, list[tuple[Finding, Edit]]]:
-        """The truth is taken for the drawn mask, with each disagreement settled as far as that is at fault."""
+        """The score and the findings of a structure that is about where the model's is."""
         drawn, own, confidence = self.drawn[index], self._own(index), self.result.confidences[index]
         found, mended = mend_skipped_slices(drawn, own), drawn
         for _, edit in found:
@@ -119,14 +124,17 @@ class Examination:
             found.append((finding, Edit(shift=shift)))
             mended = found[-1][1].applied(mended, self.scan.grid)
         comparison = self.comparison(index, mended, drawn)
-        truth, settled = comparison.drawn.astype(np.float32), comparison.drawn.copy()
+        truth, largest = comparison.drawn.astype(np.float32), 0
         for each in comparison.disagreements():
             found.append(self._explained(index, comparison, each))
             truth[each.box][each.voxels] = 1 - found[-1][0].suspicion if each.extra else found[-1][0].suspicion
-            settled[each.box][each.voxels] = not each.extra
-        as_drawn, rim = drawn.on(comparison.grid), dice(settled, comparison.own)
-        score = 2 * truth[as_drawn].sum() / (truth.sum() + as_drawn.sum())
-        return score * _rim_factor(rim, max(confidence, tuned.UNJUDGED)), found
+            largest = max(largest, int(each.voxels.sum()))
+        blamed = 1 - 2 * truth[comparison.drawn].sum() / (truth.sum() + comparison.drawn.sum() + 1e-9)
+        share = largest / (comparison.drawn.sum() + comparison.own.sum() + 1e-9)
+        score = _expected_dice(comparison.agreement, max(confidence, tuned.UNJUDGED), blamed, share)
+        score = score * segment_dice(drawn, mended) if shift is None else segment_dice(drawn, own)
+        belief = min(trust / tuned.SURE, 1)
+        return belief * score + (1 - belief) * tuned.UNJUDGED, found
 
     def comparison(self, index: int, drawn: Segment, *also: Segment) -> Comparison:
         """On the scan's voxels round all of these."""
@@ -153,11 +161,12 @@ class Examination:
         covered = self._covered(index, voxels) if each.extra else None
         is_large = voxels.volume > tuned.PART_SHARE * own.volume and each.depth > tuned.PART_DEPTH * comparison.radius
         kind = kinds.of_region(each.extra, is_large)
+        if covered is not None and overlap(self._own(covered), voxels) > 0.5:
+            suspicion = max(suspicion, _trust(min(self.result.confidences[covered], comparison.confidence)))
         if each.extra and each.gap > 1:
             kind = kind if covered is not None and is_large else kinds.ISLAND
-            suspicion = max(
-                suspicion, tuned.PLAIN_TO_SEE * (each.gap > tuned.ISLAND_GAP and comparison.confidence > tuned.DOUBTFUL)
-            )
+            is_far = each.gap > tuned.ISLAND_GAP and each.evidence["sureness"] > tuned.ISLAND_SURENESS
+            suspicion = max(suspicion, tuned.PLAIN_TO_SEE * (is_far and comparison.confidence > tuned.DOUBTFUL))
         elif not each.extra and comparison.cavities[each.box][each.voxels].mean() > 0.7:
             kind, suspicion = kinds.HOLE, max(suspicion, tuned.PLAIN_TO_SEE * (each.evidence["intensity"] > 0))
         finding = Finding(
@@ -175,14 +184,23 @@ class Examination:
         return finding, Edit(remove=voxels) if each.extra else Edit(add=voxels)
 
 
-def _rim_factor(agreement: float, confidence: float) -> float:
-    """The Dice of a mask that differs from the model's only along the rim.
+def _trust(confidence: float) -> float:
+    return float(np.interp(confidence, *tuned.TRUST))
 
-    A copy of the model's has the model's errors. One that differs by about those may be the truth itself. Of any
-    further difference, the drawn mask is the likelier source.
+
+def _expected_dice(agreement: float, confidence: float, blamed: float, largest: float) -> float:
+    """From the Dice with the model's result, and the Dice that the `blamed` and the `largest` disagreements cost.
+
+    What remains beside the largest tells three kinds of mask apart. One that differs by next to nothing is a copy of
+    the model's, and has its errors. One that differs by about those errors is a careful outline, wrong only by the
+    excess. One that differs by more is rough all over, and is as far from the truth as from the model's.
     """
-    best = 1 - tuned.RIM_SHARE * (1 - confidence)
-    return float(np.interp(agreement, [0, confidence, 1], [best - confidence, best, confidence]))
+    error, excess = 1 - confidence, max(1 - agreement / confidence, 0)
+    rest = max(1 - agreement - largest, 0) / (1 - largest)
+    careful = (1 - tuned.CAREFUL_ERROR * error) * (1 - tuned.BLAME * blamed - (1 - tuned.BLAME) * excess)
+    rough = expit(tuned.ROUGH_SHARPNESS * np.log((rest + 0.01) / (error + 0.01) / tuned.ROUGH_FROM))
+    copy = np.interp(rest / error, tuned.COPY, [1, 0])
+    return float(copy * confidence * (1 - blamed) + (1 - copy) * (rough * agreement + (1 - rough) * careful))
 
 
 def _on_all_voxels(voxels: Segment, own: Segment, extra: bool, scan: Grid) -> Segment:

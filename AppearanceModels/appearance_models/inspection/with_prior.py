@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.sparse import csgraph
 from scipy.spatial import KDTree
+from scipy.special import logit
 
 from .. import tuned
 from ..imaging.metrics import dice
@@ -35,14 +36,12 @@ def assess(prior: Prior, scan: Volume, drawn: Segment, members: tuple[int, ...],
     extra = min(extra, 0.95 * mended.volume)
     score = dice(drawn.on(grid), mended.on(grid)) * 2 * (mended.volume - extra) / (2 * mended.volume - extra + missing)
     right = resemblance.probability(measures, mean_suspicion(errors))
-    if resemblance.is_other_side(measures) or (1 - right >= tuned.SURE and shift_of(errors) is None):
-        kind, right = (
-            (kinds.SWAPPED, min(right, 1 - tuned.PLAIN_TO_SEE))
-            if resemblance.is_other_side(measures)
-            else (kinds.WRONG_ORGAN, right)
-        )
-        found = [(Finding(name, kind, middle_of(drawn), 1 - right, drawn.volume / 1000), Edit())]
-    score *= tuned.USUAL_RIM * (right + (1 - right) * tuned.WRONG_ORGAN_DICE)
+    if resemblance.is_other_side(measures):
+        right = min(right, 0.01)
+        found = [(Finding(name, kinds.SWAPPED, middle_of(drawn), 1 - right, drawn.volume / 1000), Edit())]
+    elif 1 - right >= tuned.SURE and shift_of(errors) is None:
+        found = [(Finding(name, kinds.WRONG_ORGAN, middle_of(drawn), 1 - right, drawn.volume / 1000), Edit())]
+    score = min(score * tuned.USUAL_RIM, np.interp(logit(right), logit(tuned.STRANGE[0]), tuned.STRANGE[1]))
     doubtful = score < tuned.DOUBTFUL or any(each.is_sure for each, _ in found + boundary)
     return Assessment(
         Verdict(name, float(score), bool(doubtful), drawn.volume / 1000), drawn, members, found + boundary, errors

@@ -1,0 +1,48 @@
+"""How well the confidence foretells the Dice of our own results, with good models, poor ones and another site."""
+
+import numpy as np
+
+from appearance_models.cohort.finding import read_cohort
+from appearance_models.errors import NotFoundError
+from appearance_models.inspection.edits import segment_dice
+from appearance_models.runtime.progress import finish
+from appearance_models.segmentation.segmenting import segment
+from appearance_models.tuned import DOUBTFUL
+from benchmarks.measure import Row
+from benchmarks.training import trained_model
+
+COHORTS = ("hippocampus", "abdomen-mr", "head-t1", "mandible-ct", "prostate-mr", "heart-cine", "neck-ct")
+# The cohort of the model, its number of cases (None for all), and the cohort of the scans.
+STUDIES = [*((each, count, each) for each in COHORTS for count in (None, 3)), ("head-t1", None, "old-head-t1")]
+MOST_CASES = 12
+
+
+def run(data):
+    everything = []
+    for cohort, count, scans in STUDIES:
+        model, cases = trained_model(data, cohort, count), read_cohort(data / scans / "test")[:MOST_CASES]
+        found = [pairs(model, *case.load()) for case in cases]
+        everything += (own := [pair for each in found for pair in each])
+        quality = f"{summary(own)}; {found.count([])} of {len(cases)} scans not found"
+        yield Row(f"confidence of `{cohort}`, {count or 'all'} cases, on `{scans}`", quality=quality)
+    yield Row("confidence, all together", quality=summary(everything))
+
+
+def pairs(model, scan, truth):
+    """Confidence and Dice of each structure that the truth has."""
+    try:
+        result = finish(segment(model, scan))
+    except NotFoundError:
+        return []
+    found = zip(result.confidences, result.segmentation.segments, strict=True)
+    return [(confidence, segment_dice(each, own)) for confidence, each in found if (own := truth.find(each.label.name))]
+
+
+def summary(found):
+    confidence, dice = np.reshape(found, (-1, 2)).T
+    doubtful = confidence < DOUBTFUL
+    return (
+        f"Dice {dice.mean():.3f}, mean error {abs(confidence - dice).mean():.3f} ({len(dice)}); doubtful: "
+        f"{doubtful[dice < 0.6].sum()} of {np.sum(dice < 0.6)} under 0.6, "
+        f"{doubtful[dice > 0.8].sum()} of {np.sum(dice > 0.8)} over 0.8"
+    )
