@@ -124,6 +124,7 @@ set(MODULE_PYTHON_SCRIPTS
   appearance_models/prior/legend.py
   appearance_models/prior/lines.py
   appearance_models/prior/mixture.py
+  appearance_models/prior/mode.py
   appearance_models/prior/model.py
   appearance_models/prior/order.py
   appearance_models/prior/outline.py
