@@ -81,7 +81,7 @@ BLAME = 0.2  # compared: the weight of the findings in a careful outline's error
 CAREFUL_ERROR = 0.1  # judgement: of the model's error; a mask that looks careful may yet be a program's
 COPY = 0.03, 0.2  # judgement: of the model's error; masks that differ by less are surely, and perhaps, the same
 SHIFT_GAIN, SHIFT_SLACK = 0.55, 0.12  # judgement: the share of the misfit that a shift may leave, and its Dice's slack
-ISLAND_GAP, ISLAND_SURENESS = 2.0, 4.3  # judgement: tolerances away, and log odds against, for a piece to be stray
+ISLAND_GAP, ISLAND_RADII = 2.0, 1.5  # compared: a stray piece's tolerances away, or radii if it looks like the inside
 # Fitted to true labels against the classifier's own simulated leaks and dents, with those 16 models. The constant, the
 # share and the depth were then compared, for the most large errors found with 4% of the true labels accused.
 FAULT_WEIGHTS = {

@@ -162,18 +162,18 @@ class Examination:
         is_large = voxels.volume > tuned.PART_SHARE * own.volume and each.depth > tuned.PART_DEPTH * comparison.radius
         kind = kinds.of_region(each.extra, is_large)
         if covered is not None and overlap(self._own(covered), voxels) > 0.5:
-            suspicion = max(suspicion, _trust(min(self.result.confidences[covered], comparison.confidence)))
+            suspicion = max(suspicion, _trust(self.result.confidences[covered]))
         if each.extra and each.gap > 1:
             kind = kind if covered is not None and is_large else kinds.ISLAND
-            is_far = each.gap > tuned.ISLAND_GAP and each.evidence["sureness"] > tuned.ISLAND_SURENESS
-            suspicion = max(suspicion, tuned.PLAIN_TO_SEE * (is_far and comparison.confidence > tuned.DOUBTFUL))
+            may_belong = each.evidence["intensity"] < 0 and each.depth < tuned.ISLAND_RADII * comparison.radius
+            suspicion = max(suspicion, tuned.PLAIN_TO_SEE * (each.gap > tuned.ISLAND_GAP and not may_belong))
         elif not each.extra and comparison.cavities[each.box][each.voxels].mean() > 0.7:
             kind, suspicion = kinds.HOLE, max(suspicion, tuned.PLAIN_TO_SEE * (each.evidence["intensity"] > 0))
         finding = Finding(
             self.drawn[index].label.name,
             kind,
             each.deepest,
-            suspicion,
+            suspicion if kind == kinds.HOLE else min(suspicion, _trust(comparison.confidence)),
             voxels.volume / 1000,
             -each.depth if each.extra else each.depth,
             place_of(each.deepest - centre_of(own)),
