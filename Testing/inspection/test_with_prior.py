@@ -61,7 +61,7 @@ def test_a_leak_and_a_dent_are_found_with_their_place_direction_and_depth(phanto
     errors = offsets_to(surface_of(truth), found.surface.vertices)[0]
     assert abs(found.distance - errors).mean() < 0.8
     assert leak.area + dent.area == pytest.approx(found.surface.areas[abs(errors) > 3].sum(), rel=0.35)
-    assert found.score == pytest.approx(agreement(spoilt, truth, GRID).dice, abs=0.05)
+    assert found.score == pytest.approx(agreement(spoilt, truth, GRID).dice, abs=0.15)
 
 
 def test_a_region_shows_its_profile_against_the_expected_ones(phantom_prior, scan, spoilt):

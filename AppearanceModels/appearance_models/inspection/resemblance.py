@@ -48,13 +48,10 @@ class Resemblance:
             )
             return (sums + 1e-3 * sums.sum(axis=0) / (counts.sum(axis=0) + 1e-9)) / (counts + 1e-3)
 
-        rows, apart = (
-            [],
-            [n for n, each in enumerate(subjects) if not np.allclose(each.surface.centre, reference.centre)],
-        )
-        for index in apart[:: len(apart) // _MOST_SUBJECTS + 1] or [
-            0
-        ]:  # The reference's own subject would fit too well.
+        # The reference's own subject would fit too well.
+        apart = [n for n, each in enumerate(subjects) if not np.allclose(each.surface.centre, reference.centre)]
+        rows = []
+        for index in apart[:: len(apart) // _MOST_SUBJECTS + 1] or [0]:
             each, others = subjects[index], cls(reference, mean(index if len(subjects) > 1 else None), {})
             rows.append(others.measures(Specimen(each.surface, windows[index], each.correspondence.to_reference)))
         usual = {name: np.array([row[name] for row in rows]) for name in rows[0]}
@@ -81,6 +78,7 @@ class Resemblance:
             "misfit": float(np.log(np.linalg.norm(posed - targets[places[chosen]], axis=1).mean() + 0.05)),
             "layout": _correlation(profiles, self.expected[places[chosen]]),
             "profile": float(np.log(np.mean(abs(profiles - self.expected[places[chosen]])) + 3)),
+            "upright": sides[0],
             "mirrored": sides[1] - sides[0],
             "turned": float(np.linalg.det(linear) < 0 or np.trace(nearest_rotation(linear)) < 2),  # By over 60 degrees.
             "pieces": float(np.sum(volumes > 0.02 * volumes.sum())),
@@ -112,12 +110,11 @@ class Resemblance:
         return float(special.expit(sum(tuned.RESEMBLANCE_WEIGHTS[name] * each for name, each in evidence.items())))
 
     def is_other_side(self, measures: dict[str, float]) -> bool:
-        """Whether it fits clearly better when mirrored, where the subjects fit worse."""
-        usual = np.median(self.usual["mirrored"])
-        return bool(
-            usual < -tuned.HANDEDNESS
-            and measures["mirrored"] > max(tuned.HANDEDNESS / 2, np.max(self.usual["mirrored"]) / 2)
-        )
+        """Whether it fits well when mirrored, and clearly better than as it lies, where the subjects fit worse."""
+        gain, usual = measures["mirrored"], self.usual["mirrored"]
+        is_better = np.median(usual) < -tuned.HANDEDNESS and gain > max(tuned.HANDEDNESS, usual.max()) / 2
+        good = min(np.median(self.usual["upright"]) - tuned.MIRROR_SLACK, tuned.GOOD_MIRROR)
+        return bool(is_better and measures["upright"] + gain > good)
 
 
 def _scaled(surface: Surface) -> np.ndarray:

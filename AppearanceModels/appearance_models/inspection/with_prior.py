@@ -67,7 +67,8 @@ def shift_of(errors: ErrorMap) -> np.ndarray | None:
 
 def _mask_findings(prior: Prior, scan: Volume, drawn: Segment) -> tuple[list[tuple[Finding, Edit]], Segment]:
     """Skipped slices, and more pieces or cavities than any subject has. Also the segment without them."""
-    found, usual = mend_skipped_slices(drawn), prior.resemblance.usual
+    usual = prior.resemblance.usual
+    found = mend_skipped_slices(drawn) if np.median(usual["pieces"]) < 2 else []
     for _, edit in found:
         drawn = edit.applied(drawn, drawn.mask.grid)
     mask, centre, count = drawn.mask, centre_of(drawn), len(found)
