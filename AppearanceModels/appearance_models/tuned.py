@@ -82,11 +82,12 @@ CAREFUL_ERROR = 0.1  # judgement: of the model's error; a mask that looks carefu
 COPY = 0.03, 0.2  # judgement: of the model's error; masks that differ by less are surely, and perhaps, the same
 SHIFT_GAIN, SHIFT_SLACK = 0.55, 0.12  # judgement: the share of the misfit that a shift may leave, and its Dice's slack
 ISLAND_GAP, ISLAND_RADII = 2.0, 1.5  # compared: a stray piece's tolerances away, or radii if it looks like the inside
+CERTAIN = 3.3  # compared: the mean log odds that about one in twenty disagreements with true labels exceeds
 # Fitted to true labels against the classifier's own simulated leaks and dents, with those 16 models. The constant, the
-# share and the depth were then compared, for the most large errors found with 4% of the true labels accused.
+# share, depth and certainty were then compared, for the most errors found with 4% of the true labels accused.
 FAULT_WEIGHTS = {
     **{"constant": 1.7, "voxels": 0.23, "confidence": 1.13, "agreement": -1.55, "sureness": 0.64},
-    **{"intensity": 0.56, "edges": 4.48, "bulge": 1.76, "share": 1.0, "depth": 0.5, "extra": -1.16},
+    **{"intensity": 0.56, "edges": 4.48, "bulge": 1.76, "share": 1.0, "depth": 0.5, "certainty": 3.0, "extra": -1.16},
 }
 
 # Verdicts with a prior

@@ -51,7 +51,7 @@ def trials(model, case, segmented, rng):
     is_prior = isinstance(model, Prior)
     known = [each.name for each in (model.protocol.members if is_prior else model.labels)]
     names = [each.label.name for each in truth.segments if each.label.name in known]
-    like = None if is_prior else _unguided(model, scan, truth)
+    like = None if is_prior else unguided(model, scan, truth)
     for source, drawn, judged in drawings(truth, names, segmented, rng):
         try:
             assessed = assess(model, scan, drawn, () if is_prior else judged, like=like)
@@ -66,7 +66,7 @@ def trials(model, case, segmented, rng):
             yield Trial(case.name, source, _dice(drawn, truth, name), each.verdict, said, after)
 
 
-def _unguided(model, scan, truth):
+def unguided(model, scan, truth):
     """In a usual scan the model's result does not depend on what is drawn, so one serves all trials."""
     try:
         own = finish(segment(model, scan))

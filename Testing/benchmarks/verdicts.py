@@ -3,17 +3,21 @@
 from functools import cache, partial
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from appearance_models.cohort.finding import read_cohort
 from appearance_models.formats.mpam import PRIOR_FORMAT
+from appearance_models.imaging.segmentation import Segmentation
 from appearance_models.inspection.inspecting import assess
 from appearance_models.inspection.maps import Inspection
 from appearance_models.runtime.progress import finish
 from appearance_models.segmentation.segmenting import segment
+from benchmarks.inspection import STUDIES
+from benchmarks.inspection_measures import planted
 from benchmarks.measure import Row, timed
 from benchmarks.other_segmenters import brief_unet, region_growing, single_atlas
 from benchmarks.training import KEPT, first_cases, measured_command, trained_model
-from benchmarks.verdict_measures import by_source, summary, trials
+from benchmarks.verdict_measures import by_source, summary, trials, unguided
 
 # How many test cases each cohort gives, and the structure of its prior.
 COHORTS = {
@@ -36,6 +40,7 @@ def run(data):
             yield Row(f"verdicts of {judge}, `{cohort}`", quality=summary(found))
         yield Row(f"verdicts of {judge}, all cohorts", quality=summary(everything))
         yield from (Row(f"{judge}: {source}", quality=text) for source, text in by_source(everything))
+    yield from (top_three_row(data, *STUDIES[name][::2]) for name in STUDIES)
     yield from map(partial(time_row, data), ("abdomen-mr", "head-t1"))
 
 
@@ -66,6 +71,27 @@ def segmented(data, cohort, index):
 @cache
 def _unet(data, cohort):
     return brief_unet(read_cohort(data / cohort / "train")[:MOST_SUBJECTS])
+
+
+def top_three_row(data, cohort, errors):
+    """One small leak or dent, as the subject ``inspection`` plants them, judged by the model and by the prior."""
+    judges, rng, name = (
+        (trained_model(data, cohort), trained_prior(data, cohort)),
+        np.random.default_rng(0),
+        COHORTS[cohort][1],
+    )
+    cases, hits = read_cohort(data / cohort / "test")[:20], []
+    for scan, truth in (case.load() for case in cases):
+        like = unguided(judges[0], scan, truth)
+        for trial in (planted(scan, truth.find(name), errors, 1, rng) for _ in range(40 // len(cases))):
+            wrong = KDTree(scan.grid.to_world(np.argwhere(trial.segment.on(scan.grid) ^ trial.truth.on(scan.grid))))
+            drawn = Segmentation((trial.segment,), scan.grid)
+            listed = (assess(judge, scan, drawn, [name], like=like).findings[:3] for judge in judges)
+            hits.append(
+                [any(wrong.query(row[1].position)[0] <= scan.grid.spacing.max() for row in each) for each in listed]
+            )
+    with_model, with_prior = np.mean(hits, axis=0)
+    return Row(f"a leak or dent in the top three, {name}", quality=f"model {with_model:.0%}, prior {with_prior:.0%}")
 
 
 def time_row(data, cohort):

@@ -35,18 +35,16 @@ class Assessed:
 
     @property
     def findings(self) -> list[tuple[Assessment, Finding, Edit]]:
-        """The sure ones first, those of the worst structure before others, and then by what is at stake."""
+        """A prior's as they come. Of a model's the sure ones first, by their share of their structure."""
         listed = [(each, *pair) for each in self.structures for pair in each.findings]
         if any(each.errors for each in self.structures):
             return listed
-        return sorted(
-            listed,
-            key=lambda row: (
-                not row[1].is_sure,
-                row[1].is_sure * row[0].verdict.score,
-                -row[1].suspicion * (row[1].volume_ml if row[1].is_sure else 1),
-            ),
-        )
+
+        def urgency(row: tuple[Assessment, Finding, Edit]) -> float:
+            finding = row[1]
+            return 1 + finding.volume_ml / (row[0].verdict.volume_ml + 1e-9) if finding.is_sure else finding.suspicion
+
+        return sorted(listed, key=urgency, reverse=True)
 
 
 def assess(
