@@ -11,6 +11,7 @@ import numpy as np
 from ..cohort.case import Case
 from ..learning.network import Network
 from ..prior import building
+from ..prior.legend import two_sided_means
 from ..prior.model import MultimodalPrior
 from ..prior.profiles import Feature
 from ..prior.protocol import Protocol
@@ -67,13 +68,7 @@ class Prior(MultimodalPrior):
     @cached_property
     def window_modes(self) -> tuple[np.ndarray, np.ndarray]:
         """Means and standard deviations (modes, W) of the subjects' two-sided profiles in each merged mode."""
-        sums = np.zeros((3, len(self.modes), len(self.protocol.window)))
-        for subject, table in zip(self.subjects, self.equivalence, strict=True):
-            weights = subject.posteriors(self.settings.beta).T / len(subject.window)
-            valid, values = np.isfinite(subject.window), np.nan_to_num(subject.window.astype(float))
-            for total, moment in zip(sums, (valid, values, values**2), strict=True):
-                np.add.at(total, table, weights @ moment)
-        means, squares = sums[1:] / np.maximum(sums[0], 1e-12)
+        means, squares = (two_sided_means(self, power) for power in (1, 2))
         return means, np.sqrt(np.maximum(squares - means**2, 0))
 
     def likelihood_of(self, indices: Sequence[int]) -> ProfileLikelihood:

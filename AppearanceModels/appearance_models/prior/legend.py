@@ -50,14 +50,14 @@ def legend(prior: MultimodalPrior) -> tuple[LegendEntry, ...]:
     return tuple(entries)
 
 
-def two_sided_means(prior: MultimodalPrior) -> np.ndarray:
-    """Each mode's mean profile (modes, W) at the protocol's window."""
+def two_sided_means(prior: MultimodalPrior, power: int = 1) -> np.ndarray:
+    """Each mode's mean profile (modes, W) at the protocol's window, or the mean of a `power` of its profiles."""
 
     def own_sums(subject: Subject) -> np.ndarray:
         values = subject.kept("window", None, lambda: np.column_stack([filled(subject.window), subject.seen]))
-        return subject.posteriors(prior.settings.beta).T @ values / subject.seen.sum()
+        return subject.posteriors(prior.settings.beta).T @ values**power / subject.seen.sum()
 
-    own = [each.kept("window sums", prior.settings.beta, partial(own_sums, each)) for each in prior.subjects]
+    own = [each.kept(f"window sums {power}", prior.settings.beta, partial(own_sums, each)) for each in prior.subjects]
     sums = np.eye(len(prior.modes))[prior.groups].T @ np.concatenate(own)
     return sums[:, :-1] / np.maximum(sums[:, -1:], 1e-30)
 
