@@ -20,7 +20,8 @@ add_subdirectory(AppearanceModels)
 add_subdirectory(MultimodalAppearance)
 add_subdirectory(PartsGeometryInit)
 
-install(FILES LICENSE.txt DESTINATION ${Slicer_INSTALL_SHARE_DIR}/${PROJECT_NAME} COMPONENT RuntimeLibraries)
+# Unlike Slicer_INSTALL_SHARE_DIR, this folder lies within the part of the bundle that a macOS package keeps.
+install(FILES LICENSE.txt DESTINATION ${Slicer_INSTALL_THIRDPARTY_SHARE_DIR}/${PROJECT_NAME} COMPONENT RuntimeLibraries)
 
 include(${Slicer_EXTENSION_GENERATE_CONFIG})
 include(${Slicer_EXTENSION_CPACK})

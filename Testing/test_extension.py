@@ -66,3 +66,9 @@ def test_the_icon_and_the_screenshots_exist():
 def test_the_citation_is_of_this_version():
     citation = (ROOT / "CITATION.cff").read_text(encoding="utf-8")
     assert f"\nversion: {appearance_models.__version__}\n" in citation
+
+
+def test_the_licence_is_installed_where_a_macos_package_keeps_it():
+    assert re.findall(r"install\(FILES LICENSE.txt DESTINATION \${(\w+)}", TOP) == [
+        "Slicer_INSTALL_THIRDPARTY_SHARE_DIR"
+    ]
