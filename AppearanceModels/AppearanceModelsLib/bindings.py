@@ -7,6 +7,8 @@ from typing import Any
 
 import qt
 
+_PLACEHOLDER = "placeholderLabel"
+
 
 @dataclass(frozen=True)
 class Access:
@@ -30,7 +32,7 @@ _ACCESS = {
     "QComboBox": Access(
         "currentIndexChanged(int)",
         lambda box: box.itemData(box.currentIndex),
-        lambda box, value: box.setCurrentIndex(box.findData(value)),
+        lambda box, value: _choose(box, value),
     ),
     "ctkSliderWidget": _property("valueChanged(double)", "value"),
     "ctkPathLineEdit": _property("currentPathChanged(QString)", "currentPath"),
@@ -67,6 +69,28 @@ def setChoices(box: qt.QComboBox, choices: Sequence[tuple[str, str | int]]) -> N
             box.clear()
             for text, value in choices:
                 box.addItem(text, value)
+    _showPlaceholder(box)
+
+
+def _choose(box: qt.QComboBox, value: str | int) -> None:
+    box.setCurrentIndex(box.findData(value))
+    _showPlaceholder(box)
+
+
+def _showPlaceholder(box: qt.QComboBox) -> None:
+    """Qt 5.15.2 paints no placeholder, so on every Qt a label over the box takes its text."""
+    label = next((each for each in box.children() if each.objectName == _PLACEHOLDER), None)
+    if label is None and box.placeholderText:
+        label, layout = qt.QLabel(box.placeholderText, box), qt.QHBoxLayout(box)
+        label.objectName, label.enabled = _PLACEHOLDER, False
+        label.setAttribute(qt.Qt.WA_TransparentForMouseEvents)
+        label.setSizePolicy(qt.QSizePolicy.Ignored, qt.QSizePolicy.Ignored)
+        layout.setContentsMargins(6, 0, 24, 0)  # Clear of the frame and the arrow.
+        layout.addWidget(label)
+        box.placeholderText = " "  # With none, the box would choose its first item by itself.
+        connect(box, "currentIndexChanged(int)", lambda index: label.setVisible(index < 0))
+    if label is not None:
+        label.setVisible(box.currentIndex < 0)
 
 
 def setRows(table: qt.QTableWidget, rows: Sequence[Sequence[str]], current: int = -1, mostRows: int = 6) -> None:
