@@ -4,16 +4,19 @@ import io
 import os
 import signal
 import socket
+import time
 
 import pytest
 
 from appearance_models import SegmentSettings
+from appearance_models.errors import InputError
 from appearance_models.formats.aam import MODEL_FORMAT
 from appearance_models.formats.mpam import PRIOR_FORMAT
 from appearance_models.inspection.prior import build_prior
 from appearance_models.prior.settings import PriorSettings
-from appearance_models.runtime import executors
-from appearance_models.runtime.executors import cluster_executor, local_executor
+from appearance_models.runtime import cluster as clusters
+from appearance_models.runtime.cluster import cluster_executor
+from appearance_models.runtime.executors import local_executor
 from appearance_models.runtime.progress import finish
 from appearance_models.samples.torso import sample_case
 from appearance_models.segmentation.export import SegmentJob, segment_all
@@ -73,9 +76,49 @@ def test_a_workers_refusal_reaches_the_user(command, cluster, tmp_path):
 
 
 def test_an_address_where_nothing_answers_is_named(command, small_cohort, tmp_path, monkeypatch):
-    monkeypatch.setattr(executors, "_CONNECTION_SECONDS", 0.3)
+    monkeypatch.setattr(clusters, "_CONNECTION_SECONDS", 0.3)
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{reserved.getsockname()[1]}"
         outcome = command("train", small_cohort, "-o", tmp_path / "a.aam", "--scheduler", address)
     assert outcome.status == 2 and f"{address}: no Dask scheduler answers" in outcome.err
+
+
+@pytest.fixture
+def small_cluster(monkeypatch):
+    monkeypatch.setattr(clusters, "_WORKER_SECONDS", 1)
+    monkeypatch.setattr(clusters, "_CONNECTION_SECONDS", 2)
+    options = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": "127.0.0.1:0", "processes": False}
+    with distributed.LocalCluster(n_workers=1, threads_per_worker=1, **options) as started:
+        yield started
+
+
+def test_a_cluster_without_the_package_is_named(small_cluster, monkeypatch):
+    monkeypatch.setattr(clusters, "_PACKAGE", "absent_package")
+    with (
+        pytest.raises(InputError, match="is not installed for the scheduler, tcp"),
+        cluster_executor(small_cluster.scheduler_address),
+    ):
+        pass
+
+
+def test_workers_that_leave_or_never_come_are_not_waited_for(small_cluster):
+    with (
+        pytest.raises(InputError, match="has had no worker"),
+        cluster_executor(small_cluster.scheduler_address) as executor,
+    ):
+        small_cluster.sync(small_cluster.workers[0].close)
+        list(executor.map(abs, [1, 2]))
+    with pytest.raises(InputError, match="has had no worker"), cluster_executor(small_cluster.scheduler_address):
+        pass
+
+
+def test_a_scheduler_that_stops_is_named(small_cluster):
+    with (
+        pytest.raises(InputError, match="scheduler has stopped"),
+        cluster_executor(small_cluster.scheduler_address) as executor,
+    ):
+        results = executor.map(time.sleep, [0.5] * 20)
+        next(results)
+        small_cluster.close()
+        list(results)

@@ -5,6 +5,7 @@ import sys
 import time
 from concurrent.futures import BrokenExecutor
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -54,3 +55,9 @@ def test_workers_end_when_their_parent_is_killed(tmp_path):
         wait_for((tmp_path / "pid").exists)
         parent.kill()
         assert parent.communicate(timeout=30)[0] == b""  # The pipe closes only when the worker is gone too.
+
+
+def test_windows_gets_no_more_workers_than_it_can_wait_for(monkeypatch):
+    monkeypatch.setattr("appearance_models.runtime.executors.sys", SimpleNamespace(platform="win32"))
+    with local_executor(100) as executor:
+        assert executor._max_workers == 61 and executor.submit(abs, -1).result() == 1

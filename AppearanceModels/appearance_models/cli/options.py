@@ -49,7 +49,8 @@ def add_executor(parser: argparse.ArgumentParser) -> None:
 
 def executor_from(arguments: argparse.Namespace) -> AbstractContextManager[Executor | None]:
     """With one worker the work stays in this process."""
-    from ..runtime.executors import cluster_executor, core_count, local_executor
+    from ..runtime.cluster import cluster_executor
+    from ..runtime.executors import core_count, local_executor
 
     if arguments.scheduler:
         return cluster_executor(arguments.scheduler)

@@ -3,19 +3,19 @@
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor
+from concurrent.futures import Executor, ProcessPoolExecutor
 from contextlib import contextmanager
 from typing import TypeVar
 
-from ..errors import InputError
 from .progress import Progress, Steps
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_CONNECTION_SECONDS = 10
+_MOST_ON_WINDOWS = 61  # A process there can wait for no more.
 _THREAD_VARIABLES = (
     "OMP_NUM_THREADS",
     "OPENBLAS_NUM_THREADS",
@@ -51,7 +51,9 @@ def local_executor(workers: int | None = None) -> Iterator[Executor]:
     before = {name: os.environ[name] for name in _THREAD_VARIABLES if name in os.environ}
     os.environ.update(dict.fromkeys(_THREAD_VARIABLES, "1"))
     others = set(multiprocessing.active_children())
-    executor = ProcessPoolExecutor(workers or core_count(), multiprocessing.get_context("spawn"), _follow_parent)
+    count = workers or core_count()
+    count = min(count, _MOST_ON_WINDOWS) if sys.platform == "win32" else count
+    executor = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _follow_parent)
     try:
         yield executor
     except BaseException:
@@ -63,24 +65,6 @@ def local_executor(workers: int | None = None) -> Iterator[Executor]:
         for name in _THREAD_VARIABLES:
             del os.environ[name]
         os.environ.update(before)
-
-
-@contextmanager
-def cluster_executor(address: str) -> Iterator[Executor]:
-    """The workers of a Dask scheduler. It gives the work of one that dies to another."""
-    try:
-        from distributed import Client, KilledWorker
-    except ImportError as error:
-        raise InputError("a scheduler needs Dask. Install this package with its extra 'cluster'.") from error
-    try:
-        client = Client(address, set_as_default=False, timeout=_CONNECTION_SECONDS)
-    except (OSError, ValueError) as error:
-        raise InputError(f"{address}: no Dask scheduler answers there. Start one, or correct the address.") from error
-    with client:
-        try:
-            yield client.get_executor(pure=False)
-        except KilledWorker as error:
-            raise BrokenExecutor from error
 
 
 def _follow_parent() -> None:
