@@ -78,8 +78,8 @@ def test_a_detached_header_is_held_against_its_data(tmp_path, monkeypatch, suffi
     monkeypatch.setattr(sitk.ImageFileReader, "Execute", lambda _: pytest.fail("the memory was taken"))
     path.write_bytes(path.read_bytes().replace(b"14 12 10", b"600 600 600"))
     assert "too short" in cause(read_scan, path)
-    data.unlink()
-    assert f"{data.name} is missing" in cause(read_scan, path)
+    (tmp_path / "alone").mkdir()
+    assert f"{data.name} is missing" in cause(read_scan, path.rename(tmp_path / "alone" / path.name))
 
 
 def test_a_file_without_an_orientation_is_refused(tmp_path):
@@ -110,7 +110,8 @@ def test_transforms_that_disagree_on_the_sides_are_refused(tmp_path):
 
 
 def test_a_format_that_is_not_read_is_called_by_its_name(tmp_path, monkeypatch):
-    sitk.WriteImage(to_image(RAMP), tmp_path / "a.tif")
+    monkeypatch.chdir(tmp_path)  # On Windows, ITK writes no TIFF to a path with an accent.
+    sitk.WriteImage(to_image(RAMP), "a.tif")
     assert cause(read_scan, tmp_path / "a.tif").startswith("is a TIFF file")
     path = written(tmp_path, "a.mgz")
     monkeypatch.setitem(sys.modules, "nibabel.openers", None)

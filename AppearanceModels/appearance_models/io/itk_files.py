@@ -13,7 +13,8 @@ from .file_names import library_path
 from .refusals import check_room, no_orientation
 
 _NRRD, _META = "NrrdImageIO", "MetaImageIO"
-_READERS = {".mha": _META, ".mhd": _META, ".nrrd": _NRRD, ".nhdr": _NRRD}  # ITK does not know these in capitals.
+_READERS = {".mha": _META, ".mhd": _META, ".nrrd": _NRRD, ".nhdr": _NRRD}  # ITK does not know these in capitals,
+_READERS |= dict.fromkeys((".tif", ".tiff"), "TIFFImageIO")  # nor these in a path with an accent on Windows.
 # What SimpleITK does not tell about a header.
 _DATA_FILE = re.compile(rb"^(?:data ?file:|ElementDataFile *=) *(?!LOCAL\s)(\S[^\r\n]*)", re.MULTILINE | re.IGNORECASE)
 _PACKED = re.compile(rb"^(?:encoding: *(?!raw)\w|CompressedData *= *T|BinaryData *= *F)", re.MULTILINE | re.IGNORECASE)
