@@ -29,7 +29,10 @@ set(MODULE_PYTHON_SCRIPTS
   appearance_models/cohort/__init__.py
   appearance_models/cohort/case.py
   appearance_models/cohort/check.py
+  appearance_models/cohort/dataset.py
+  appearance_models/cohort/files.py
   appearance_models/cohort/finding.py
+  appearance_models/cohort/folders.py
   appearance_models/cohort/lists.py
   appearance_models/cohort/modality.py
   appearance_models/cohort/objects.py
@@ -60,6 +63,7 @@ set(MODULE_PYTHON_SCRIPTS
   appearance_models/imaging/surface_meshing.py
   appearance_models/imaging/volume.py
   appearance_models/imaging/warp.py
+  appearance_models/imaging/window.py
   appearance_models/inspection/__init__.py
   appearance_models/inspection/classifier.py
   appearance_models/inspection/classifier_training.py
@@ -121,9 +125,11 @@ set(MODULE_PYTHON_SCRIPTS
   appearance_models/prior/subject.py
   appearance_models/registration/__init__.py
   appearance_models/registration/alignment.py
+  appearance_models/registration/channels.py
   appearance_models/registration/closest_points.py
   appearance_models/registration/groupwise.py
   appearance_models/registration/images.py
+  appearance_models/registration/sides.py
   appearance_models/registration/summaries.py
   appearance_models/registration/surfaces.py
   appearance_models/reports/__init__.py
@@ -133,6 +139,7 @@ set(MODULE_PYTHON_SCRIPTS
   appearance_models/runtime/__init__.py
   appearance_models/runtime/batch.py
   appearance_models/runtime/checkpoints.py
+  appearance_models/runtime/cluster.py
   appearance_models/runtime/digests.py
   appearance_models/runtime/executors.py
   appearance_models/runtime/progress.py
@@ -174,15 +181,19 @@ set(MODULE_PYTHON_SCRIPTS
   appearance_models/scene/subjects.py
   appearance_models/scene/text.py
   appearance_models/segmentation/__init__.py
+  appearance_models/segmentation/caveats.py
   appearance_models/segmentation/classifier.py
   appearance_models/segmentation/classifier_training.py
   appearance_models/segmentation/confidence.py
   appearance_models/segmentation/evaluation.py
   appearance_models/segmentation/export.py
   appearance_models/segmentation/features.py
+  appearance_models/segmentation/folds.py
   appearance_models/segmentation/location.py
+  appearance_models/segmentation/mirroring.py
   appearance_models/segmentation/model.py
   appearance_models/segmentation/out_of_fold.py
+  appearance_models/segmentation/preparing.py
   appearance_models/segmentation/segmenting.py
   appearance_models/segmentation/settings.py
   appearance_models/segmentation/training.py

@@ -4,10 +4,13 @@ import SimpleITK as sitk
 from vtkmodules.util.numpy_support import vtk_to_numpy
 
 import appearance_models as am
-from appearance_models.cohort.objects import cases_from
+from appearance_models.cohort.objects import cases_from, segmentation_from
 from appearance_models.imaging.metrics import dice
+from appearance_models.imaging.sitk_images import array_of, grid_of
 from appearance_models.imaging.surface_meshing import surface_of
-from appearance_models.io.reading import read_segmentation
+from appearance_models.io.reading import read_scan, read_segmentation
+from appearance_models.io.writing import write_volume
+from appearance_models.segmentation.segmenting import find
 
 FIRST_STAGE = am.SegmentSettings(stage="global")
 
@@ -103,3 +106,17 @@ def test_the_mode_map_holds_the_priors_probabilities(prior):
     assert each.sum(axis=0) == pytest.approx(1) and np.array_equal(
         each.argmax(axis=0), vtk_to_numpy(arrays.GetScalars())
     )
+
+
+def test_results_and_labels_lie_where_itk_shows_a_sheared_scan(small_model, unseen_case, tmp_path):
+    shear = np.eye(4)
+    shear[1, 2] = 0.15
+    write_volume(unseen_case.scan.moved(shear), path := tmp_path / "scan.nii")
+    shown, grid, result = sitk.ReadImage(path), read_scan(path).grid, am.segment(small_model, path)
+    assert result.labels.IsSameImageGeometryAs(shown)
+    liver = array_of(result.labels) == 1
+    assert dice(array_of(sitk.Resample(result.probabilities["liver"], shown)) > 0.5, liver) > 0.98
+    assert np.array_equal(segmentation_from(result.labels, grid).find("liver").on(grid), liver)
+    parts = vtk_to_numpy(am.locate(small_model, path).GetPoints().GetData())
+    match = find(small_model, read_scan(path)).match
+    np.testing.assert_allclose(grid_of(shown).to_index(parts), grid.to_index(match.points[match.seen]), atol=0.01)

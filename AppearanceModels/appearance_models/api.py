@@ -15,16 +15,18 @@ from vtkmodules.util.numpy_support import numpy_to_vtk
 from vtkmodules.vtkCommonCore import vtkPoints
 from vtkmodules.vtkCommonDataModel import vtkCellArray, vtkPolyData
 
-from .cohort.objects import Cohort, Image, Labels, cases_from, scan_from, segmentation_from
+from .cohort.objects import Channels, Cohort, Image, Labels, cases_from, scan_from, segmentation_from
 from .cohort.structures import structure_in
 from .formats.aam import MODEL_FORMAT
 from .formats.mpam import PRIOR_FORMAT
+from .imaging.affine import transform
 from .imaging.segmentation import Segmentation
 from .imaging.sitk_images import to_image
 from .inspection import inspecting, repair
 from .inspection import prior as priors
 from .inspection.prior import Prior
 from .inspection.regions import Region
+from .io.placement import to_shown
 from .io.seg_nrrd import encode_segments
 from .io.surface_writing import with_maps
 from .io.writing import write_segmentation
@@ -79,19 +81,23 @@ def train(
     return finish(training.train(cases_from(cohort, names), _listed(labels), settings, executor), progress)
 
 
-def segment(model: AppearanceModel, image: Image, settings: SegmentSettings | None = None) -> Segmented:
-    """Raises `NotFoundError` if the structures are not in the scan."""
-    result = finish(segmenting.segment(model, scan_from(image), settings))
+def segment(model: AppearanceModel, image: Channels, settings: SegmentSettings | None = None) -> Segmented:
+    """`image` may be a list of channels. Raises `NotFoundError` if the structures are not in the scan."""
+    scan = scan_from(image, channels=model.channels)
+    result = finish(segmenting.segment(model, scan, settings))
     maps = zip(model.labels, result.probabilities, strict=True)
-    probabilities = {label.name: to_image(volume) for label, volume in maps if volume.array.size}
+    probabilities = {
+        label.name: to_image(volume.moved(to_shown(scan.grid))) for label, volume in maps if volume.array.size
+    }
     return Segmented(encode_segments(result.segmentation), result.confidence, measurements(result), probabilities)
 
 
-def locate(model: AppearanceModel, image: Image) -> vtkPolyData:
+def locate(model: AppearanceModel, image: Channels) -> vtkPolyData:
     """The parts that are seen, with the point arrays ``Part`` (from 1) and ``Score``. Raises `NotFoundError`."""
-    match = segmenting.find(model, scan_from(image)).match
+    scan = scan_from(image, channels=model.channels)
+    match = segmenting.find(model, scan).match
     points, vertices, parts = vtkPoints(), vtkCellArray(), vtkPolyData()
-    points.SetData(numpy_to_vtk(match.points[match.seen], deep=True))
+    points.SetData(numpy_to_vtk(transform(to_shown(scan.grid), match.points[match.seen]), deep=True))
     vertices.InsertNextCell(points.GetNumberOfPoints(), range(points.GetNumberOfPoints()))
     parts.SetPoints(points)
     parts.SetVerts(vertices)

@@ -7,6 +7,7 @@ from pathlib import Path
 SUBJECTS = (
     "training",
     "accuracy",
+    "channels",
     "atlases",
     "locating",
     "robustness",

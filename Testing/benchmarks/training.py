@@ -9,8 +9,7 @@ from pathlib import Path
 import psutil
 
 from appearance_models.cohort.finding import read_cohort
-from appearance_models.formats.aam import MODEL_FORMAT
-from appearance_models.runtime.checkpoints import clear_checkpoints
+from appearance_models.formats.aam import MODEL_FORMAT, checkpoints_in
 from benchmarks.measure import Row
 
 ROOT = Path(__file__).parents[2]
@@ -25,7 +24,7 @@ def run(data):
 
 def training_row(data, cohort):
     folder, output = data / cohort / "train", KEPT / f"{cohort}.aam"
-    clear_checkpoints(output.with_name(f"{output.name}.checkpoints"))
+    checkpoints_in(output.with_name(f"{output.name}.checkpoints")).clear()
     seconds, peak = measured_command("train", folder, "-o", output)
     quality = f"peak memory {peak / 1e9:.1f} GB in all processes; file {output.stat().st_size / 1e6:.0f} MB"
     return Row(f"`train` on `{cohort}`, {len(read_cohort(folder))} cases", seconds, quality=quality)

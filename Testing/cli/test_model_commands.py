@@ -74,3 +74,10 @@ def test_evaluate_refuses_a_cohort_of_other_structures(command, small_model_file
     outcome = command("evaluate", small_model_file, cohort, "-o", tmp_path / "dice.csv", "--workers", 1)
     assert outcome.status == 2
     assert "none of the model's structures" in outcome.err
+
+
+def test_evaluate_names_a_structure_that_it_cannot_score(command, small_model_file, unseen_cohort, tmp_path):
+    cohort = shutil.copytree(unseen_cohort, tmp_path / "cohort")
+    (cohort / "dataset.json").write_text(json.dumps({"labels": {"hepar": 1, "right kidney": 2, "left kidney": 3}}))
+    outcome = command("evaluate", small_model_file, cohort, "-o", tmp_path / "dice.csv", "--workers", 1, "--json")
+    assert outcome.data["unscored"] == {"liver": ["synthetic-20"]} and "'liver' is not" in outcome.data["warnings"][0]

@@ -199,4 +199,4 @@ def test_stopping_a_batch_leaves_no_traceback_process_or_partial_file(small_mode
             time.sleep(0.01)
         process.send_signal(stop)
         assert process.stderr.read() == "error: interrupted. Finished files are kept.\n"  # Workers hold this pipe too.
-    assert process.returncode == 130 and not list(tmp_path.rglob(".partial*"))
+    assert process.returncode == 130 and not list(tmp_path.rglob(".~*"))

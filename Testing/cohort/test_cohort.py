@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from appearance_models.cohort.case import LoadedCase
 from appearance_models.cohort.check import check_cohort
+from appearance_models.cohort.dataset import read_dataset
 from appearance_models.cohort.finding import cohort_files, dataset_beside, find_scans, is_cohort, read_cohort
-from appearance_models.cohort.lists import read_dataset
 from appearance_models.errors import InputError
 from appearance_models.imaging.segmentation import Label, Segment, Segmentation
 from appearance_models.imaging.volume import Volume
@@ -61,10 +61,14 @@ def test_pairing_ignores_suffixes_case_hidden_files_and_unicode_form(tmp_path):
     assert pairs(tmp_path) == [("A", "A.NII.GZ", "a.seg.nrrd"), ("é 肝", f"{decomposed}.mhd", "é 肝.stl")]
 
 
-def test_nnunet_folders_use_the_first_channel(tmp_path):
+def test_nnunet_folders_have_a_case_for_each_set_of_channels(tmp_path):
     touch(tmp_path, *(f"imagesTr/p_{case}_000{channel}.nii.gz" for case in (1, 2) for channel in (0, 1)))
     touch(tmp_path, "labelsTr/p_1.nii.gz", "labelsTr/p_2.nii.gz", "imagesTs/p_3_0000.nii.gz")
     assert pairs(tmp_path) == [(f"p_{case}", f"p_{case}_0000.nii.gz", f"p_{case}.nii.gz") for case in (1, 2)]
+    assert [[each.name for each in case.further] for case in read_cohort(tmp_path)] == [
+        ["p_1_0001.nii.gz"],
+        ["p_2_0001.nii.gz"],
+    ]
     assert [case.name for case in find_scans(tmp_path)] == ["p_1", "p_2"]
     assert [case.name for case in find_scans(tmp_path / "imagesTs")] == ["p_3"]
 
@@ -89,7 +93,7 @@ def test_a_dicom_folder_is_one_scan(tmp_path):
         {"background": 0, "liver": 1, "tumour": 2},
         {"0": "background", "1": "liver", "2": "tumour"},
         {"background": "0", "liver": "1", "tumour": "2"},
-        {"background": 0, "liver": 1, "whole": [1, 2], "tumour": [2]},
+        {"background": 0, "liver": [1, 2], "tumour": [2]},
     ],
 )
 def test_either_form_of_dataset_json_names_the_labels(tmp_path, labels):

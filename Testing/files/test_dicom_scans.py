@@ -6,7 +6,7 @@ import pydicom
 import pytest
 import SimpleITK as sitk
 
-from appearance_models.io.dicom import series_in
+from appearance_models.io.dicom import series_files
 from appearance_models.io.reading import read_scan
 from appearance_models.io.writing import write_volume
 from odd_inputs import (
@@ -116,7 +116,7 @@ def test_a_series_is_found_among_what_lies_beside_it(tmp_path, capfd):
     for path in (tmp_path, tmp_path / "copy"):
         scan = read_scan(path)
         assert scan.grid.shape == (8, 13, 15) and is_ramp(scan)
-    assert series_in(tmp_path) == ("1.4", "1.9") and not capfd.readouterr().err
+    assert [len(files) for files in sorted(series_files(tmp_path), key=len)] == [9, 10] and not capfd.readouterr().err
 
 
 def test_old_files_without_a_preamble_are_read(tmp_path):

@@ -160,7 +160,9 @@ def test_a_search_ends_with_what_it_depends_on(stepper, small_model, change):
 
 def test_a_poor_match_is_refused_unless_a_guess_is_asked_for(results, unseen_case):
     grid = unseen_case.scan.grid.cropped((slice(24),) * 3)
-    results.scan = add_scan(results.scene, Volume(np.random.default_rng(0).normal(size=grid.shape), grid).smoothed(3), "blobs")
+    results.scan = add_scan(
+        results.scene, Volume(np.random.default_rng(0).normal(size=grid.shape), grid).smoothed(3), "blobs"
+    )
     stepper = Stepper(results)
     with pytest.raises(NotFoundError):
         finish(stepper.finding()())

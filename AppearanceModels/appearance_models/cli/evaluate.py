@@ -37,7 +37,8 @@ def run(arguments: Namespace) -> Summary:
     from ..io.tables import write_csv
     from ..segmentation.evaluation import cross_validate, evaluate
 
-    model, cases = MODEL_FORMAT.load(arguments.model), read_cohort(arguments.cohort)
+    model = MODEL_FORMAT.load(arguments.model)
+    cases = read_cohort(arguments.cohort, model.channels)
     refuse_overwriting([arguments.output], [arguments.model, *cohort_files(arguments.cohort)])
     settings = settings_from(arguments, SegmentSettings)
     starts = STARTS if arguments.all_starts else (settings.start,)
@@ -53,7 +54,15 @@ def run(arguments: Namespace) -> Summary:
     )
     summaries = {start: _summary(evaluation, start) for start in starts}
     data = {"output": arguments.output, "cases": len(cases), "mean_dice": summaries[settings.start]["dice"]["mean"]}
-    return Summary(data | {"starts": summaries}, f"{_table(summaries)}\nWrote {arguments.output}.")
+    unscored = {
+        name: [case for case, own in evaluation.unscored if own == name] for _, name in sorted(evaluation.unscored)
+    }
+    warnings = [
+        f"{name!r} is not scored in {', '.join(cases)}, as no label there has that name."
+        for name, cases in unscored.items()
+    ] + list(dict.fromkeys(evaluation.warnings))
+    data |= {"starts": summaries, "unscored": unscored, "warnings": warnings}
+    return Summary(data, f"{_table(summaries)}\nWrote {arguments.output}.", warnings)
 
 
 def _summary(evaluation: "Evaluation", start: str) -> dict[str, Any]:

@@ -18,17 +18,22 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> Summary:
     from ..cohort.finding import FileCase
     from ..formats.aam import MODEL_FORMAT
+    from ..imaging.affine import transform
     from ..io.atomic import refuse_overwriting
     from ..io.markups import write_points
+    from ..io.placement import to_shown
     from ..segmentation.segmenting import find, start_of
 
     refuse_overwriting([arguments.output], [arguments.model, arguments.image])
     settings = settings_from(arguments, SegmentSettings)
-    location = find(MODEL_FORMAT.load(arguments.model), FileCase.single(arguments.image).scan(), settings)
+    model = MODEL_FORMAT.load(arguments.model)
+    scan = FileCase.single(arguments.image, channels=model.channels).scan()
+    location, shown = find(model, scan, settings), to_shown(scan.grid)
     seen = location.match.seen
     points, scores = location.match.points[seen], location.match.scores[seen]
     names = [f"part {number}" for number, present in enumerate(seen, 1) if present]
-    write_points(arguments.output, points, names, [f"correlation {score:.2f}" for score in scores])
+    write_points(arguments.output, points, names, [f"correlation {score:.2f}" for score in scores], scan.grid)
+    points = transform(shown, points)
     parts = [
         {"name": name, "position": at, "score": score} for name, at, score in zip(names, points, scores, strict=True)
     ]
@@ -36,6 +41,6 @@ def run(arguments: Namespace) -> Summary:
         [name, *(f"{x:.1f}" for x in at), f"{score:.2f}"] for name, at, score in zip(names, points, scores, strict=True)
     ]
     return Summary(
-        {"found": True, "output": arguments.output, "parts": parts, "pose": start_of(location).pose},
+        {"found": True, "output": arguments.output, "parts": parts, "pose": shown @ start_of(location).pose},
         f"{table(['', 'L', 'P', 'S', 'score'], rows)}\nFound {len(names)} of {len(seen)} parts.",
     )

@@ -12,6 +12,7 @@ from collections.abc import Sequence
 from concurrent.futures import BrokenExecutor
 
 from ..errors import InputError, NotFoundError
+from .accounting import run_accounted
 from .console import BAD_INPUT, FAILED, INTERRUPTED, NOT_FOUND, Summary, show
 
 COMMANDS = {
@@ -60,13 +61,15 @@ def build_parser(commands: Sequence[str]) -> argparse.ArgumentParser:
 
 def _outcome(arguments: argparse.Namespace) -> Summary:
     try:
-        return arguments.run(arguments)
+        return run_accounted(arguments)
     except InputError as error:
         return _failure(str(error), BAD_INPUT)
     except NotFoundError as error:
         return Summary({"found": False, "reason": str(error)}, warnings=(f"not found: {error}",), status=NOT_FOUND)
     except OSError as error:
         return _failure(f"{error}. Check the path and its permissions.", BAD_INPUT)
+    except UnicodeEncodeError as error:
+        return _failure(f"{error.object}: cannot be named in {error.encoding}. Use a UTF-8 locale.", BAD_INPUT)
     except KeyboardInterrupt:
         return _failure("interrupted. Finished files are kept.", INTERRUPTED)
     except (MemoryError, BrokenExecutor):

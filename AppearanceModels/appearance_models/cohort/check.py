@@ -9,7 +9,7 @@ import numpy as np
 
 from ..errors import InputError, listing
 from ..imaging.content import emptiness
-from ..imaging.segmentation import Label, name_key
+from ..imaging.segmentation import IGNORE, Label, name_key
 from ..runtime.executors import map_steps
 from ..runtime.progress import Steps
 from .case import Case
@@ -95,7 +95,8 @@ def _structures(
     contents: Sequence[_Contents], wanted: Sequence[str | Label], all_lone: bool, problems: list[str]
 ) -> tuple[Label, ...]:
     """Raises the `problems` so far together with its own. A mere number gives way to a name with that value."""
-    known = {name_key(label.name): label for each in reversed(contents) for label in each.labels}.values()
+    by_name = {name_key(label.name): label for each in reversed(contents) for label in each.labels}
+    known = [label for name, label in by_name.items() if name != IGNORE]
     named = {label.value for label in known if number_of(label) is None}
     present = sorted((label for label in known if number_of(label) not in named), key=lambda label: label.value)
     labels = [each for each in wanted if isinstance(each, Label)]

@@ -1,79 +1,60 @@
-"""The two text files that describe a cohort: a CSV of pairs, and ``dataset.json``."""
+"""A cohort's list: a CSV with a row for each case."""
 
 import csv
 import io
-import json
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+import re
+from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import InputError
 from ..imaging.limits import MAX_LIST_BYTES
-from ..imaging.segmentation import Label, distinct_color, name_key
+from ..imaging.segmentation import name_key
+from ..io.file_names import MESHES, VOLUMES
 
 _COLUMNS = {
-    "image": ("image", "images", "scan", "volume"),
+    "image": ("image", "images", "scan", "volume", "channel"),
     "segmentation": ("segmentation", "label", "labels", "mask"),
     "name": ("name", "case", "id", "subject"),
 }
+_FILES = (*VOLUMES, *MESHES, ".dcm")
 
 
 @dataclass(frozen=True)
 class Entry:
-    """One row of a cohort list. A missing cell is empty."""
+    """One row of a cohort list. A missing cell is empty. `further` are the channels after the first."""
 
     line: int
     image: str
     segmentation: str
     name: str
+    further: tuple[str, ...] = ()
 
-
-@dataclass(frozen=True)
-class Dataset:
-    """What a ``dataset.json`` says: the labels by value, and the name of the first channel."""
-
-    labels: Mapping[int, Label] = field(default_factory=dict)
-    modality: str = ""
+    @property
+    def is_case(self) -> bool:
+        return bool(self.image or self.segmentation or self.name or self.further)
 
 
 def read_entries(path: Path) -> list[Entry]:
-    """The rows below the header, which is the first row that names the most known columns. Blank rows are skipped."""
-    text = _read_text(path)
+    """The rows below the header, but for blank ones and copies of the header.
+
+    The header is the first row that names the most known columns, of those above the first file's name.
+    """
+    text = read_text(path)
     try:
-        readings = [_rows(text, delimiter) for delimiter in ",;\t"]
+        readings = [_rows(text, delimiter) for delimiter in ",;\t|"]
     except csv.Error as error:
         raise InputError(f"{path}: is no CSV file ({error}). Save it again as CSV UTF-8.") from error
-    headers = [(columns, rows, line) for rows in readings for line, row in rows.items() if (columns := _columns(row))]
+    headers = [(columns, rows, line) for rows in readings for line, columns in _headers(rows).items()]
     if not headers:
         raise InputError(f"{path}: has no header row. Start it with a row that names the columns: image,segmentation.")
-    columns, rows, start = max(headers, key=lambda header: len(header[0]))
-    entries = [_entry(line, row, columns) for line, row in rows.items() if line > start and not _columns(row)]
-    return [entry for entry in entries if entry.image or entry.segmentation]
+    columns, rows, start = max(headers, key=lambda header: sum(map(len, header[0].values())))
+    below = {line: row for line, row in rows.items() if line > start and any(row) and _keys(row) != _keys(rows[start])}
+    return [_entry(line, row, columns) for line, row in below.items()]
 
 
-def read_dataset(path: Path) -> Dataset:
-    """A ``dataset.json``, with labels as ``{"liver": 1}`` (nnU-Net) or ``{"1": "liver"}`` (Decathlon)."""
-    if not path.is_file():
-        return Dataset()
-    try:
-        described = json.loads(_read_text(path))
-        pairs, channels = described.get("labels", {}).items(), described.get("channel_names", described.get("modality"))
-        singles = [(key, item[0] if isinstance(item, list) and len(item) == 1 else item) for key, item in pairs]
-        named = [
-            (int(key), item) if isinstance(item, str) and key.isdigit() else (int(item), key)
-            for key, item in singles
-            if not isinstance(item, list)  # nnU-Net's regions are unions of labels.
-        ]
-    except (ValueError, TypeError, AttributeError, OverflowError, RecursionError) as error:
-        raise InputError(
-            f'{path}: is not understood ({error}). Give the labels as {{"labels": {{"liver": 1}}}}.'
-        ) from error
-    modality = channels.get("0") if isinstance(channels, dict) else channels
-    return Dataset(labels_named({value: name for value, name in named if 0 < value < 2**31}), str(modality or ""))
-
-
-def labels_named(names: Mapping[int, str]) -> dict[int, Label]:
-    return {value: Label(name.strip() or str(value), value, distinct_color(value)) for value, name in names.items()}
+def listed(path: Path, cell: str) -> Path:
+    """The file that a cell of the list at `path` names."""
+    return path.parent / cell.replace("\\", "/")
 
 
 def _rows(text: str, delimiter: str) -> dict[int, list[str]]:
@@ -82,19 +63,40 @@ def _rows(text: str, delimiter: str) -> dict[int, list[str]]:
     return {reader.line_num: [cell.strip() for cell in row] for row in reader}  # noqa: B035
 
 
-def _columns(row: list[str]) -> dict[str, int]:
-    """Where each known column is, if this row is a header."""
-    keys = [name_key(cell) for cell in row]
-    found = {role: keys.index(name) for role, names in _COLUMNS.items() for name in reversed(names) if name in keys}
-    return found if "image" in found else {}
+def _headers(rows: dict[int, list[str]]) -> dict[int, dict[str, list[int]]]:
+    """The columns that each row would give as the header."""
+    found: dict[int, dict[str, list[int]]] = {}
+    for line, row in rows.items():
+        if found and any(cell.lower().endswith(_FILES) for cell in row):
+            break
+        if (columns := _columns(row))["image"]:
+            found[line] = columns
+    return found
 
 
-def _entry(line: int, row: list[str], columns: dict[str, int]) -> Entry:
-    cells = {role: row[column] for role, column in columns.items() if column < len(row)}
-    return Entry(line, **{role: cells.get(role, "") for role in _COLUMNS})
+def _columns(row: list[str]) -> dict[str, list[int]]:
+    """Where each known column is. Several of images are channels, in the order of their numbers, as in ``image 2``."""
+    keys = _keys(row)
+    columns = {role: [keys.index(name) for name in names if name in keys][:1] for role, names in _COLUMNS.items()}
+    for name in _COLUMNS["image"]:
+        matches = {index: re.fullmatch(f"{name}[ -]?([0-9]{{0,4}})", key) for index, key in enumerate(keys)}
+        if numbered := sorted((int(match[1] or -1), index) for index, match in matches.items() if match):
+            return columns | {"image": [index for _, index in numbered]}
+    return columns
 
 
-def _read_text(path: Path) -> str:
+def _keys(row: list[str]) -> list[str]:
+    """Also without the byte-order mark that joining two lists leaves in the middle."""
+    return [name_key(cell.lstrip("\ufeff")) for cell in row]
+
+
+def _entry(line: int, row: list[str], columns: dict[str, list[int]]) -> Entry:
+    cells = {role: [row[each] if each < len(row) else "" for each in own] or [""] for role, own in columns.items()}
+    image, *further = cells["image"]
+    return Entry(line, image, cells["segmentation"][0], cells["name"][0], tuple(filter(None, further)))
+
+
+def read_text(path: Path) -> str:
     try:
         if path.stat().st_size > MAX_LIST_BYTES:
             raise InputError(f"{path}: is larger than the limit of {MAX_LIST_BYTES >> 20} MiB. Choose a cohort's list.")

@@ -69,7 +69,7 @@ def _look_like_hounsfield_units(values: np.ndarray) -> bool:
     if lowest > 0.05 and clipped > 0.001 and 100 < values.max() < 2000:
         return bool(
             np.mean(abs(values - 10) < 130) > 0.75 * (1 - lowest)
-            and np.mean(abs(values - 60) < 50) > 0.3 * (1 - lowest)
+            and np.mean(abs(values - 60) < 50) > 0.2 * (1 - lowest)
         )
     fat, middle = np.percentile(values, [2, 50])
     has_contrast = air > 0.005 * values.size or (fat < -40 and 10 < middle < 250 and np.mean(values <= fat) < 0.05)

@@ -82,7 +82,10 @@ _AAM = Record(
 )
 _FEATURES = Record(
     VoxelFeatures,
+    "",
+    lambda each: all(0 <= row[0] < 2 + 3 * each.channels for rows in each.stencils for row in rows),
     stencils=List(List(List(INTEGER, "3")), "passes"),
+    channels=Field(INTEGER, 1),
     **dict.fromkeys(("blurs", "frequencies"), List(NUMBER, "2")),
     **dict.fromkeys(
         ("anisotropy", "intensity_scale", "own_scale", "any_scale", "position_scale", "midline", "settled"), NUMBER
@@ -100,6 +103,7 @@ _CLASSIFIER = Record(
         FeatureLayout, structures=_STRUCTURES, spacing=Array("3"), band_widths=Array("S"), features=_FEATURES
     ),
     networks=List(NETWORK, "passes"),
+    overlapping=Field(List(List(INTEGER, "2")), ()),
 )
 _SCORE = Record(ScoreStatistics, median=NUMBER, spread=NUMBER)
 _MODEL = Record(
@@ -118,6 +122,7 @@ _MODEL = Record(
         similarities=List(_SCORE, "S"),
         overlaps=List(_SCORE, "S"),
     ),
+    window=Field(Optional(List(Optional(NUMBER), "2")), None),
     report=Record(
         TrainingReport, case_count=INTEGER, compactness=Array("*"), generalisation=Array("*"), warnings=List(TEXT)
     ),

@@ -72,7 +72,9 @@ _MAPS = dict.fromkeys(("suspicion", "distance"), Array("V"))
 _INSPECTION = Record(
     Inspection, surface=surface("V"), **_MAPS, tolerance=NUMBER, regions=List(_REGION), offsets=Array("W"), score=NUMBER
 )
-_MEASURED = Record(dict, name=TEXT, value=INTEGER, volume_ml=NUMBER, confidence=NUMBER, doubtful=FLAG)
+_MEASURED = Record(
+    dict, name=TEXT, value=INTEGER, volume_ml=NUMBER, confidence=NUMBER, doubtful=FLAG, partial=Field(FLAG, False)
+)
 _LISTED = Record(
     dict, position_lps_mm=List(NUMBER, "3"), area_mm2=NUMBER, direction=TEXT, distance_mm=NUMBER, suspicion=NUMBER
 )

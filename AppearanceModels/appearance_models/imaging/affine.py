@@ -37,6 +37,11 @@ def nearest_rotation(linear: np.ndarray) -> np.ndarray:
     return (left * [1, 1, np.sign(np.linalg.det(left @ right))]) @ right
 
 
+def turn_of(matrix: np.ndarray) -> float:
+    """The angle in degrees of the rotation nearest to a map (4, 4)."""
+    return float(np.degrees(Rotation.from_matrix(nearest_rotation(matrix[:3, :3])).magnitude()))
+
+
 def rotation(vector: np.ndarray) -> np.ndarray:
     """The rotation (3, 3) about `vector` by its length in radians."""
     return Rotation.from_rotvec(vector).as_matrix()

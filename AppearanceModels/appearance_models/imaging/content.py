@@ -4,10 +4,12 @@ import math
 
 import numpy as np
 
-from .grid import Box
+from .grid import Box, Grid
+from .segmentation import Segment
 from .volume import Volume, bounding_box
 
 _AIR = -1024  # The lowest Hounsfield value that a scanner measures.
+_TIP = 0.05  # Of a face of the cube with a segment's volume.
 
 
 def thinned(array: np.ndarray, count: int = 1_000_000) -> np.ndarray:
@@ -38,6 +40,19 @@ def field_of_view(scan: Volume) -> Box:
         first, last = (_is_cut(part.swapaxes(0, axis)[end], scan.array[end, end, end]) for end in (0, -1))
         box[axis] = slice(span.start if first else 0, span.stop if last else scan.grid.shape[axis])
     return tuple(box)
+
+
+def reaches_edge(segment: Segment, view: Grid) -> bool:
+    """Whether more than the very tip of a segment lies in the outermost voxels of a field of view, or beyond them."""
+    if not segment.voxel_count:
+        return False
+    inner = view.padded(-1) if min(view.shape) > 2 else view
+    if inner.contains(segment.mask.grid.corners).all():
+        return False
+    voxels = segment.mask.grid.to_world(np.argwhere(segment.mask.array))
+    outer = abs(view.to_index(voxels) - (np.array(view.shape) - 1) / 2) > np.array(view.shape) / 2 - 1
+    areas = outer.sum(axis=0) * segment.mask.grid.voxel_volume / view.spacing
+    return bool(areas.max() > _TIP * segment.volume ** (2 / 3))
 
 
 def without_fill_value(array: np.ndarray) -> np.ndarray:

@@ -26,4 +26,7 @@ def check_three_dimensional(size: Sequence[int], source: str) -> None:
     if len(size) < 3 or min(size[:3]) < 2:
         raise InputError(f"{source}: is a 2D image ({text}). Choose a 3D volume.")
     if math.prod(size[3:]) != 1:
-        raise InputError(f"{source}: is a 4D series ({text}). Save one of its volumes and choose that.")
+        raise InputError(
+            f"{source}: is a 4D series ({text}). Save one of its volumes and choose that. To train on its volumes as "
+            "channels, list them in dataset.json."
+        )

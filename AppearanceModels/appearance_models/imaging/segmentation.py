@@ -10,6 +10,8 @@ from ..errors import InputError
 from .grid import Grid
 from .volume import Volume, bounding_box
 
+IGNORE = "ignore"  # nnU-Net's name for the voxels that nobody has labelled.
+
 
 def name_key(name: str) -> str:
     """Names with the same key mean the same structure."""
@@ -106,16 +108,23 @@ class Segmentation:
         return cls(segments, volume.grid)
 
     def label_map(self) -> Volume:
-        """Label values on `grid`. Where segments overlap, the later one wins."""
+        """Label values on `grid`. Where segments overlap the smaller one wins, so that a part shows in its whole."""
         highest = max((segment.label.value for segment in self.segments), default=0)
         array = np.zeros(self.grid.shape, np.min_scalar_type(highest))
-        for segment in self.segments:
+        for segment in sorted(self.segments, key=lambda segment: -segment.volume):
             segment.paint(array, self.grid, segment.label.value)
         return Volume(array, self.grid)
 
     def moved(self, matrix: np.ndarray) -> "Segmentation":
         segments = tuple(replace(segment, mask=segment.mask.moved(matrix)) for segment in self.segments)
         return Segmentation(segments, self.grid.moved(matrix))
+
+    def ignored(self, points: np.ndarray) -> np.ndarray:
+        """Which points (..., 3) touch the segment called ``ignore``, where the truth is unknown."""
+        unknown = self.find(IGNORE)
+        if not (unknown and unknown.voxel_count):
+            return np.zeros(points.shape[:-1], bool)
+        return unknown.mask.padded(1).sample(points) > 0.01
 
     def find(self, name: str) -> Segment | None:
         """The segment of that name, or else the one whose label value is that number."""
@@ -124,8 +133,8 @@ class Segmentation:
         return next(named, None) or next(numbered, None)
 
     def union(self, names: Sequence[str] = ()) -> Segment:
-        """The named segments, by default all, as one."""
-        chosen = [self._require(name) for name in names] or list(self.segments)
+        """All the segments of those names, by default all, as one."""
+        chosen = [segment for name in names for segment in self._namesakes(name)] or list(self.segments)
         filled = [segment for segment in chosen if segment.voxel_count]
         if not filled:
             raise InputError(f"the segment {' + '.join(names)!r} is empty." if names else "the segmentation is empty.")
@@ -135,13 +144,14 @@ class Segmentation:
         indices = lattice.to_index(np.concatenate([segment.mask.grid.corners for segment in filled]))
         low, high = np.floor(indices.min(axis=0) + 1e-3), np.ceil(indices.max(axis=0) - 1e-3)
         grid = Grid.around(np.array([low, high]), 1.0).moved(lattice.affine)
-        label = Label(
-            " + ".join(segment.label.name for segment in chosen), filled[0].label.value, filled[0].label.color
-        )
+        distinct = {name_key(segment.label.name): segment.label.name for segment in chosen}
+        label = replace(filled[0].label, name=" + ".join(distinct.values()))
         return Segment.from_mask(label, Volume(np.logical_or.reduce([segment.on(grid) for segment in filled]), grid))
 
-    def _require(self, name: str) -> Segment:
-        if segment := self.find(name):
-            return segment
+    def _namesakes(self, name: str) -> list[Segment]:
+        if named := [each for each in self.segments if name_key(each.label.name) == name_key(name)]:
+            return named
+        if numbered := self.find(name):
+            return [numbered]
         present = ", ".join(repr(segment.label.name) for segment in self.segments) or "none"
         raise InputError(f"there is no segment {name!r}. The segments are: {present}.")

@@ -1,6 +1,6 @@
 """An array with its place in space."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -86,9 +86,23 @@ class Volume:
 
 @dataclass(frozen=True, eq=False)
 class Scan(Volume):
-    """A volume with the modality that its source declares, as a DICOM code such as ``CT`` or ``MR``, or else ``""``."""
+    """A volume with the modality that its source declares, as a DICOM code such as ``CT`` or ``MR``, or else ``""``.
+
+    `further` are its channels after the first, each on a grid of its own. Cropping leaves them whole.
+    """
 
     modality: str = ""
+    further: tuple[Volume, ...] = ()
+
+    def cropped(self, box: Box) -> "Scan":
+        return replace(self, array=self.array[box], grid=self.grid.cropped(box))
+
+    def moved(self, matrix: np.ndarray) -> "Scan":
+        return replace(self, grid=self.grid.moved(matrix), further=tuple(each.moved(matrix) for each in self.further))
+
+
+def channels_of(scan: Volume) -> tuple[Volume, ...]:
+    return (scan, *scan.further) if isinstance(scan, Scan) else (scan,)
 
 
 def bounding_box(mask: np.ndarray) -> Box:

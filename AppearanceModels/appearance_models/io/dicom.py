@@ -1,7 +1,7 @@
 """A DICOM scan, from single slices or multi-frame files. Each frame has its own position and rescale."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -19,10 +19,12 @@ from .dicom_files import (
     decoding,
     dicom_files,
     frames_of,
+    is_dicom,
     kind_of,
     read_file,
     stored_pixels,
 )
+from .file_names import visible_entries
 from .rescaling import rescaled
 from .slices import evenly_spaced, heights_of, normal_of, wide_gaps
 
@@ -33,15 +35,21 @@ _NO_SCANS = (SEG, RTSTRUCT, "DICOM RT Dose")
 _RESCALE = "PixelValueTransformationSequence"
 
 
-def series_in(folder: Path) -> tuple[str, ...]:
-    """The identifiers of the series of DICOM images directly in a folder. Segmentations and doses do not count."""
-    found = set()
-    with suppress(OSError):
-        for path in dicom_files(folder):
-            with suppress(InputError), decoding(path):
-                if _is_image(header := read_file(path)):
-                    found.add(str(header.get("SeriesInstanceUID")))
-    return tuple(sorted(found))
+def has_series(folder: Path) -> bool:
+    """Whether DICOM images lie directly in a folder. Segmentations and doses do not count."""
+    return any(True for _ in _images_in(folder))
+
+
+def series_files(folder: Path) -> list[list[Path]]:
+    """The files of each series directly in a folder. A localiser or a lone slice is no series."""
+    found, volumes = defaultdict(list), set()
+    for path, header in _images_in(folder):
+        with suppress(InputError), decoding(path):
+            if "LOCALIZER" not in (header.get("ImageType") or ()):
+                found[series := str(header.get("SeriesInstanceUID"))].append(path)
+                if len(found[series]) > 1 or int(header.get("NumberOfFrames") or 1) > 1:
+                    volumes.add(series)
+    return [files for series, files in found.items() if series in volumes]
 
 
 def read_series(path: Path) -> Scan:
@@ -65,6 +73,14 @@ def read_series(path: Path) -> Scan:
         ]
     volume = evenly_spaced(slices, np.array([frame.origin for frame in frames]), steps, str(path))
     return Scan(volume.array, volume.grid, modality)
+
+
+def _images_in(folder: Path) -> Iterator[tuple[Path, "Dataset"]]:
+    with suppress(OSError):
+        for path in filter(Path.is_file, visible_entries(folder)):
+            with suppress(InputError, OSError):
+                if is_dicom(path) and _is_image(header := read_file(path)):
+                    yield path, header
 
 
 def _is_image(header: "Dataset") -> bool:

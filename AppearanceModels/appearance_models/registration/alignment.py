@@ -37,6 +37,11 @@ def _cloud(summary: CaseSummary) -> np.ndarray:
     return np.concatenate([np.insert(each.points[:share], 3, 1e6 * n, 1) for n, each in enumerate(summary.boundaries)])
 
 
+def misfit(source: CaseSummary, target: CaseSummary, pose: np.ndarray) -> float:
+    """The mean distance in millimetres that a pose leaves between two cases' boundaries."""
+    return ClosestPoints(_cloud(source), _cloud(target)).pairs(pose)[2]
+
+
 def align(source: CaseSummary, target: CaseSummary) -> np.ndarray:
     """The affine map (4, 4) from one case's boundaries to another's.
 

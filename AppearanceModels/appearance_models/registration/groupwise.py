@@ -96,7 +96,7 @@ def register_case(template: Template, shapes: Sequence[tuple[Segment, np.ndarray
 
 
 def _channels(labels: tuple[Label, ...], grid: Grid, size: float, posed: tuple[Case, np.ndarray]) -> Volume:
-    """A case on the reference grid, in half precision: label codes, local contrast, and whether it is in view."""
+    """A case on the reference grid, in half precision: label codes, local contrast, and whether it is known."""
     case, pose = posed
     scan, segmentation = case.load()
     there, spacing = grid.moved(pose), float(grid.spacing[0])
@@ -110,7 +110,8 @@ def _channels(labels: tuple[Label, ...], grid: Grid, size: float, posed: tuple[C
     seen = pyramid.scan.grid.contains(there.points())
     contrast = intensity.array - intensity.smoothed(size / 5).array
     contrast = tuned.INTENSITY_WEIGHT * np.clip(contrast / (contrast[seen].std() + 1e-12), -2.5, 2.5)
-    return Volume(np.concatenate([codes, contrast[..., None], seen[..., None]], axis=3).astype(np.float16), grid)
+    known = seen & ~segmentation.ignored(there.points())
+    return Volume(np.concatenate([codes, contrast[..., None], known[..., None]], axis=3).astype(np.float16), grid)
 
 
 def _centre_shifts(mean: np.ndarray, centres: np.ndarray, grid: Grid, size: float) -> Volume:

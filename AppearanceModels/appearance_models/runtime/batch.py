@@ -5,6 +5,7 @@ Beside the results lies a hidden record for each case, with digests of what went
 
 import hashlib
 import json
+import os
 import tempfile
 import zipfile
 from collections.abc import Callable, Mapping, Sequence
@@ -23,6 +24,7 @@ from .progress import Progress, Steps
 
 EDITED, NOT_FOUND, FAILED = "edited", "not found", "failed"
 RESULTS, REPLACED = "results.csv", "replaced"
+_LONGEST_NAME = 255  # Bytes, on the usual file systems.
 
 
 class BatchJob(Protocol):
@@ -63,7 +65,8 @@ def run_batch(
     nothing is kept.
     """
     yield Progress(job.words[0], 0, len(cases))
-    tasks, outcomes = [(case, _earlier(job, case, folder) if folder else None) for case in cases], []
+    tasks = [(case, _unnameable(job, case) or _earlier(job, case, folder) if folder else None) for case in cases]
+    outcomes = []
     results = (executor.map if executor else map)(partial(_work, _Shared(job, digest(job))), tasks)
     for case, (outcome, contents) in zip(cases, results, strict=True):
         if folder and not outcome.resumed:
@@ -102,8 +105,8 @@ def _first_copy(shared: _Shared) -> BatchJob:
 
 def _work(shared: _Shared, task: tuple[Any, Outcome | None]) -> tuple[Outcome, dict[str, bytes]]:
     job, (case, earlier) = _first_copy(shared), task
-    if earlier and earlier.status == EDITED:
-        return earlier, {}
+    if earlier and (earlier.status == EDITED or not earlier.resumed):
+        return replace(earlier, resumed=True), {}
     try:
         inputs = digest(shared.digest, loaded := job.load(case))
         if earlier and earlier.inputs == inputs:
@@ -117,6 +120,18 @@ def _work(shared: _Shared, task: tuple[Any, Outcome | None]) -> tuple[Outcome, d
         return Outcome(case.name, NOT_FOUND, str(error), inputs=inputs), {}
     files = {name: hashlib.sha256(data).hexdigest() for name, data in contents.items()}
     return Outcome(case.name, job.words[1], "", summary, files, inputs), contents
+
+
+def _unnameable(job: BatchJob, case: Any) -> Outcome | None:
+    """The failure of a case whose files cannot have their names on this system."""
+    try:
+        names = [os.fsencode(part) for path in job.outputs(case, Path()) for part in path.parts]
+        names.append(os.fsencode(f"{case.name}.json"))
+    except UnicodeEncodeError as error:
+        return Outcome(case.name, FAILED, f"its files cannot be named in {error.encoding}. Use a UTF-8 locale.")
+    if max(map(len, names)) > _LONGEST_NAME:
+        return Outcome(case.name, FAILED, "its name is too long for a file's. Choose a shorter one.")
+    return None
 
 
 def _earlier(job: BatchJob, case: Any, folder: Path) -> Outcome | None:

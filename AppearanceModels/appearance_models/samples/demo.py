@@ -4,8 +4,8 @@ from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from ..cohort.dataset import Dataset
 from ..cohort.finding import read_cohort
-from ..cohort.lists import Dataset
 from ..errors import InputError
 from ..formats.aam import MODEL_FORMAT
 from ..formats.mpam import PRIOR_FORMAT

@@ -1,6 +1,6 @@
 """The last stage: small networks decide each voxel near a fitted shape, and the structures share the voxels out."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +14,7 @@ from ..imaging.segmentation import Label, Segment
 from ..imaging.volume import Volume, bounding_box
 from ..imaging.warp import Warp
 from ..learning.network import Network
+from ..registration.channels import aligned
 from .features import FeatureLayout, FeatureVolume, RegionOfInterest, standardised
 
 _NEGLIGIBLE = 0.005
@@ -21,14 +22,18 @@ _NEGLIGIBLE = 0.005
 
 @dataclass(frozen=True, eq=False)
 class VoxelClassifier:
-    """Each network sees the intensities round a voxel, and the probabilities of the one before it."""
+    """Each network sees the intensities round a voxel, and the probabilities of the one before it.
+
+    `overlapping` are the pairs of structures, by index and the lower first, that may have the same voxels.
+    """
 
     layout: FeatureLayout
     networks: tuple[Network, ...]
+    overlapping: tuple[tuple[int, int], ...] = ()
 
     def classify(self, scan: Volume, placement: Placement) -> list[Volume]:
         """Each structure's probability, on a box of the feature volume."""
-        grid = self.layout.grid(scan.grid, placement)
+        grid, scan = self.layout.grid(scan.grid, placement), aligned(scan, placement.anchors)
         volume = FeatureVolume.of(self.layout, standardised(scan, grid, placement.anchors), placement)
         return [
             Volume(probability, grid.cropped(region.box))
@@ -53,7 +58,25 @@ def shape_probability(structure: Structure, warp: Warp, grid: Grid) -> Volume:
     return Volume(np.clip(0.5 - region.distances / np.float32(voxel), 0, 1), grid.cropped(region.box))
 
 
-def share_out(labels: Sequence[Label], probabilities: Sequence[Volume], grid: Grid) -> tuple[Segment, ...]:
+def share_out(
+    labels: Sequence[Label], probabilities: Sequence[Volume], grid: Grid, overlapping: Collection[tuple[int, int]] = ()
+) -> tuple[Segment, ...]:
+    """Each structure competes for the voxels with others that are `overlapping` neither with it nor with each other."""
+    groups = []
+    for index in range(len(labels)):
+        group = {index}
+        for other in range(len(labels)):
+            if not any((min(other, each), max(other, each)) in overlapping for each in group):
+                group.add(other)
+        groups.append(tuple(sorted(group)))
+    shared = {
+        group: _exclusive([labels[each] for each in group], [probabilities[each] for each in group], grid)
+        for group in set(groups)
+    }
+    return tuple(shared[group][group.index(index)] for index, group in enumerate(groups))
+
+
+def _exclusive(labels: Sequence[Label], probabilities: Sequence[Volume], grid: Grid) -> tuple[Segment, ...]:
     """Segments that do not overlap: a voxel that is probably in some structure goes to the most probable one."""
     corners = [each.grid.corners for each in probabilities if each.array.size]
     region = grid.cropped(grid.box_around(np.concatenate(corners)) if corners else (slice(0),) * 3)

@@ -11,12 +11,14 @@ from .. import tuned
 from ..aam.hierarchy import Placement
 from ..aam.structure import Structure
 from ..cohort.case import Case
+from ..errors import InputError
 from ..imaging.affine import compose, rotation
 from ..imaging.pyramid import Pyramid
 from ..imaging.sampling import filter_axes, linear_matrix
 from ..imaging.volume import Volume
 from ..imaging.warp import Warp
 from ..learning.network import Network, train_network
+from ..registration.channels import aligned
 from ..registration.summaries import TrainingSet, segments_of
 from ..runtime.executors import map_steps
 from ..runtime.progress import Steps
@@ -57,7 +59,8 @@ def lay_out(
             for summary, placement in zip(training_set.summaries, placements, strict=True)
         ]
         band_widths.append(min(np.percentile(np.concatenate(errors), 99) + np.cbrt(spacing.prod()), structure.margin))
-    return FeatureLayout(tuple(structures), spacing, np.array(band_widths), VoxelFeatures())
+    features = VoxelFeatures.of_channels(training_set.channels)
+    return FeatureLayout(tuple(structures), spacing, np.array(band_widths), features)
 
 
 def learn_network(
@@ -94,7 +97,8 @@ def _draw(
     case, placement, seed = work
     random, layout = np.random.default_rng(seed), classifier.layout
     whole, segmentation = case.load()
-    scan, segments = Pyramid.of(whole).scan, segments_of(segmentation, [each.label for each in layout.structures])
+    scan = aligned(Pyramid.of(whole).scan, placement.anchors)
+    segments = segments_of(segmentation, [each.label for each in layout.structures])
     quotas = np.cbrt([segment.volume for segment in segments])
     features, targets = [], []
     for copy in range(copies):
@@ -102,7 +106,10 @@ def _draw(
         grid = layout.grid(scan.grid, varied)
         if copy % 2:
             grid = layout.covering(grid.affine @ _distortion(layout.spacing, random), varied)
-        volume = FeatureVolume.of(layout, _relit(standardised(scan, grid, placement.anchors), random), varied)
+        try:
+            volume = FeatureVolume.of(layout, _relit(standardised(scan, grid, placement.anchors), random), varied)
+        except InputError as error:
+            raise InputError(f"{case.name}: {error}") from error
         probabilities = classifier.probabilities(volume)
         voxels = []
         for region, probability, segment, quota in zip(
@@ -110,7 +117,7 @@ def _draw(
         ):
             chosen = random.permutation(layout.features.undecided(probability))
             points = grid.cropped(region.box).to_world(np.column_stack(np.unravel_index(chosen, probability.shape)))
-            kept = np.flatnonzero(scan.grid.contains(points))[: int(quota) + 1]
+            kept = np.flatnonzero(scan.grid.contains(points) & ~segmentation.ignored(points))[: int(quota) + 1]
             voxels.append(chosen[kept])
             targets.append(np.clip(2 * segment.mask.padded(1).sample(points[kept]) - 0.5, 0, 1))
         features += volume.features(len(classifier.networks), probabilities, voxels)
@@ -135,7 +142,10 @@ def _distortion(spacing: np.ndarray, random: np.random.Generator) -> np.ndarray:
 
 
 def _relit(image: Volume, random: np.random.Generator) -> Volume:
-    """Another contrast, bias field and amount of noise."""
+    """Another contrast, bias field and amount of noise, for each channel."""
+    if image.array.ndim > 3:
+        channels = [_relit(Volume(each, image.grid), random).array for each in np.moveaxis(image.array, -1, 0)]
+        return Volume(np.stack(channels, axis=-1), image.grid)
     array, strength = image.array, random.uniform()
     array = array + np.float32(random.normal(0, 0.15)) * np.sqrt(1 + array**2)
     gain, offset = (_spread(random.normal(mean, 0.2 * strength, (3, 3, 3)), array.shape) for mean in (1, 0))

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 from functools import partial
 
 import numpy as np
@@ -11,13 +11,15 @@ from ..cohort.case import Case
 from ..cohort.structures import MIN_VOXELS, choose, matches
 from ..errors import InputError, NotFoundError
 from ..imaging.metrics import Agreement, agreement
-from ..imaging.pyramid import Pyramid
-from ..imaging.segmentation import Label, Segment, Segmentation, name_key
+from ..imaging.segmentation import IGNORE, Label, Segment, Segmentation, name_key
+from ..imaging.volume import Volume
 from ..registration.groupwise import register_case
 from ..runtime.executors import map_steps
 from ..runtime.progress import Steps, finish
+from .folds import folds_of
 from .location import Location, locate
 from .model import AppearanceModel
+from .preparing import prepared
 from .segmenting import segment
 from .settings import SegmentSettings
 from .training import train
@@ -48,10 +50,12 @@ class PartError:
 class Evaluation:
     scores: tuple[Score, ...]
     part_errors: tuple[PartError, ...]
+    unscored: tuple[tuple[str, str], ...] = ()  # each case with a structure that it has no label for
+    warnings: tuple[str, ...] = ()  # of the folds' training
 
     @classmethod
     def joined(cls, parts: Sequence["Evaluation"]) -> "Evaluation":
-        return cls(sum((each.scores for each in parts), ()), sum((each.part_errors for each in parts), ()))
+        return cls(*(sum((getattr(each, own.name) for each in parts), ()) for own in fields(cls)))
 
     def dice_by_structure(self, start: str) -> dict[str, list[float]]:
         """With left and right taken together, as in the paper's table 1."""
@@ -80,19 +84,32 @@ def cross_validate(
     folds: int,
     executor: Executor | None = None,
 ) -> Steps[Evaluation]:
-    """Evaluate each fold with a model trained on the others, with `model`'s structures and settings."""
+    """Evaluate each fold with a model trained on the others, with `model`'s structures and settings.
+
+    A fold is a run of neighbouring cases, since one person's scans or sides usually have neighbouring names.
+    """
     if not 2 <= folds <= len(cases):
         raise InputError(f"{folds} folds cannot be made of {len(cases)} cases. Choose from 2 to {len(cases)}.")
-    evaluations, names = [], model.labels
-    for fold in range(folds):
-        others = [case for index, case in enumerate(cases) if index % folds != fold]
-        trained = yield from train(others, names, model.settings, executor)
-        evaluations.append((yield from evaluate(trained, cases[fold::folds], runs, executor)))
+    evaluations = []
+    for fold in folds_of([case.name for case in cases], folds):
+        others = [case for index, case in enumerate(cases) if index not in fold]
+        trained = yield from train(others, model.labels, model.settings, executor)
+        evaluation = yield from evaluate(trained, [cases[index] for index in fold], runs, executor)
+        evaluations.append(replace(evaluation, warnings=trained.report.warnings))
     return Evaluation.joined(evaluations)
 
 
 def _evaluate_case(model: AppearanceModel, runs: Sequence[SegmentSettings], case: Case) -> Evaluation:
     scan, truth = case.load()
+    try:
+        return _scored(model, runs, case, scan, truth)
+    except InputError as error:
+        raise InputError(f"{case.name}: {error}") from error
+
+
+def _scored(
+    model: AppearanceModel, runs: Sequence[SegmentSettings], case: Case, scan: Volume, truth: Segmentation
+) -> Evaluation:
     references = [_reference(truth, label, len(model.labels) == 1) for label in model.labels]
     complete = all(reference and reference.voxel_count >= MIN_VOXELS for reference in references)
     places = (
@@ -103,7 +120,7 @@ def _evaluate_case(model: AppearanceModel, runs: Sequence[SegmentSettings], case
     scores, part_errors = [], []
     for run in runs:
         try:
-            location = locate(model, Pyramid.of(scan), run.start)
+            location = locate(model, prepared(model, scan, run.modality), run.start)
             if places is not None and run.start != "mean":
                 part_errors += _part_errors(location, places)
             result = finish(segment(model, scan, run, location))
@@ -111,11 +128,22 @@ def _evaluate_case(model: AppearanceModel, runs: Sequence[SegmentSettings], case
             result = None
         for index, (label, reference) in enumerate(zip(model.labels, references, strict=True)):
             if reference and result:
-                measured = agreement(result.segmentation.segments[index], reference, scan.grid)
+                measured = agreement(
+                    _known(result.segmentation.segments[index], truth), _known(reference, truth), scan.grid
+                )
                 scores.append(Score(case.name, run.start, label.name, True, result.confidences[index], measured))
             elif reference:
                 scores.append(Score(case.name, run.start, label.name, False, 0.0, Agreement(0.0, np.nan, np.nan)))
-    return Evaluation(tuple(scores), tuple(part_errors))
+    unscored = tuple((case.name, label.name) for label, each in zip(model.labels, references, strict=True) if not each)
+    return Evaluation(tuple(scores), tuple(part_errors), unscored)
+
+
+def _known(segment: Segment, truth: Segmentation) -> Segment:
+    """Without the voxels that the reference says to ignore."""
+    mask = segment.mask
+    if not (truth.find(IGNORE) and segment.voxel_count):
+        return segment
+    return Segment.from_mask(segment.label, Volume(mask.array & ~truth.ignored(mask.grid.points()), mask.grid))
 
 
 def _part_errors(location: Location, places: np.ndarray) -> list[PartError]:

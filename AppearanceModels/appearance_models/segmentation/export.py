@@ -19,19 +19,25 @@ from .settings import SegmentSettings
 
 @dataclass(frozen=True)
 class Measurement:
-    """One structure of a result. A `doubtful` one should be looked at."""
+    """One structure of a result. A `doubtful` one should be looked at. The scan cuts a `partial` one."""
 
     name: str
     value: int
     volume_ml: float
     confidence: float
     doubtful: bool
+    partial: bool = False
 
 
 def measurements(result: Result) -> tuple[Measurement, ...]:
     return tuple(
         Measurement(
-            each.label.name, each.label.value, each.volume / 1000, confidence, each.label.name in result.doubtful
+            each.label.name,
+            each.label.value,
+            each.volume / 1000,
+            confidence,
+            each.label.name in result.doubtful,
+            each.label.name in result.caveats.partial,
         )
         for each, confidence in zip(result.segmentation.segments, result.confidences, strict=True)
     )
@@ -48,7 +54,7 @@ def write_result(result: Result, paths: list[Path]) -> None:
     """`paths` come from `result_paths`. A structure that lies outside the scan has no probability map."""
     for path, probability in zip(paths[1:], result.probabilities, strict=False):
         if probability.array.size:
-            write_volume(probability, path)
+            write_volume(probability, path, result.segmentation.grid)
     write_segmentation(result.segmentation, paths[0])
 
 
@@ -76,7 +82,8 @@ class SegmentJob:
 
 def summary_of(result: Result) -> dict[str, Any]:
     figures = {"confidence": result.confidence, "score": min(result.confidences), "doubtful": result.doubtful}
-    return figures | {"structures": [asdict(each) for each in measurements(result)]}
+    caveats = {key: list(names) for key, names in asdict(result.caveats).items()}
+    return figures | caveats | {"structures": [asdict(each) for each in measurements(result)]}
 
 
 def segment_all(job: SegmentJob, scans: Path, folder: Path, executor: Executor | None = None) -> Steps[list[Outcome]]:
@@ -84,9 +91,10 @@ def segment_all(job: SegmentJob, scans: Path, folder: Path, executor: Executor |
 
     def cells(summary: dict[str, Any]) -> dict[str, object]:
         volumes = {f"{each['name']} (ml)": each["volume_ml"] for each in summary["structures"]}
-        return {"confidence": summary["confidence"], "doubtful": ", ".join(summary["doubtful"])} | volumes
+        named = {key: ", ".join(summary[key]) for key in ("doubtful", "partial")}
+        return {"confidence": summary["confidence"]} | named | volumes
 
-    cases = find_scans(scans)
+    cases = find_scans(scans, channels=job.model.channels)
     outputs = [path for case in cases for path in job.outputs(case, folder)]
     refuse_overwriting([folder, folder / RESULTS, *outputs], [scans, *cohort_files(scans)])
     outcomes = yield from run_batch(job, cases, folder, executor)

@@ -1,20 +1,23 @@
 """The voxels that get labelled, and the features that describe each of them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from operator import add
 
 import numpy as np
 
 from ..aam.hierarchy import Placement
 from ..aam.structure import Structure
+from ..errors import InputError
 from ..imaging.affine import compose, nearest_rotation, scale_of, transform
 from ..imaging.grid import Box, Grid
 from ..imaging.sampling import smooth
-from ..imaging.volume import Volume
+from ..imaging.volume import Volume, channels_of
 from ..imaging.warp import Warp
 
 _OWN, _ALL = 3, 4  # The channels after the intensities: the probability of the structure at hand, and of any.
+_LEVELS = 3  # Of blur. Those of a scan's further channels follow the probabilities.
 _TURN, _STRETCH = np.cos(np.radians(20)), np.log(1.25)  # How far a scan's own voxels may differ from the model's.
 
 
@@ -40,6 +43,17 @@ class VoxelFeatures:
     frequencies: tuple[float, float] = (1.0, 2.5)  # of the position's sines, in half turns
     midline: float = 0.05  # the share of all structures' width beyond the middle from which one is mirrored
     settled: float = 0.005  # a probability this close to 0 or 1 is not looked at again
+    channels: int = 1  # of a scan
+
+    @classmethod
+    def of_channels(cls, count: int) -> "VoxelFeatures":
+        """Every channel of a scan is sampled as the first is."""
+        starts, plain = range(_ALL + 1, _ALL + 1 + _LEVELS * (count - 1), _LEVELS), cls()
+        further = [
+            tuple((start + level, stride, size) for start in starts for level, stride, size in rows if level < _LEVELS)
+            for rows in plain.stencils
+        ]
+        return replace(plain, stencils=tuple(map(add, plain.stencils, further)), channels=count)
 
     def undecided(self, probability: np.ndarray) -> np.ndarray:
         """Flat indices of the voxels that the next network looks at."""
@@ -120,16 +134,20 @@ class FeatureVolume:
 
     layout: FeatureLayout
     grid: Grid
-    channels: np.ndarray  # (5, X, Y, Z) on the grid with its rim
+    channels: np.ndarray  # (2 + 3 * scan channels, X, Y, Z) on the grid with its rim
     regions: tuple[RegionOfInterest, ...]
 
     @classmethod
     def of(cls, layout: FeatureLayout, image: Volume, placement: Placement) -> "FeatureVolume":
         """`image` is as `standardised` gives it."""
         rim, voxel = abs(np.concatenate(layout.stencils)[:, 1:]).max(axis=0), np.cbrt(layout.spacing.prod())
-        levels = [image.array] + [smooth(image.array, blur * voxel / layout.spacing) for blur in layout.features.blurs]
-        channels = np.zeros((_ALL + 1, *(image.grid.shape + 2 * rim)), np.int8)
-        for channel, level in zip(channels, levels, strict=False):
+        levels = [
+            smooth(array, blur * voxel / layout.spacing) if blur else array
+            for array in np.moveaxis(image.array.reshape(*image.grid.shape, layout.features.channels), -1, 0)
+            for blur in (0, *layout.features.blurs)
+        ]
+        channels = np.zeros((len(levels) + 2, *(image.grid.shape + 2 * rim)), np.int8)
+        for channel, level in zip([*channels[:_OWN], *channels[_ALL + 1 :]], levels, strict=True):
             channel[:] = np.pad(
                 _bytes(level * np.float32(layout.features.intensity_scale)), np.column_stack([rim, rim]), mode="edge"
             )
@@ -193,7 +211,20 @@ class FeatureVolume:
 
 
 def standardised(scan: Volume, grid: Grid, anchors: np.ndarray) -> Volume:
-    """The scan on `grid`, in standard deviations of its intensities at the anchors."""
+    """The scan on `grid`, in standard deviations of its intensities at the anchors; (X, Y, Z, C) for C > 1 channels."""
+    first, *further = channels_of(scan)
+    for number, channel in enumerate(further, 2):
+        seen = anchors[channel.grid.contains(anchors)]
+        if len(seen) <= 0.5 * first.grid.contains(anchors).sum() or not np.ptp(channel.sample(seen)):
+            raise InputError(
+                f"the scan's channel {number}: misses the structures, or is blank there. Check that all channels are "
+                "of one person and share a space."
+            )
+    images = [_standardised(each, grid, anchors) for each in (first, *further)]
+    return Volume(np.stack([each.array for each in images], axis=-1), grid) if further else images[0]
+
+
+def _standardised(scan: Volume, grid: Grid, anchors: np.ndarray) -> Volume:
     part = scan.around(grid.corners, 2 * grid.spacing.max())
     part = part if part.array.size else scan
     if part.grid.spacing.min() < 0.75 * grid.spacing.min():

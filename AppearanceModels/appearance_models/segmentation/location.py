@@ -57,6 +57,12 @@ def locate(model: AppearanceModel, scan: Pyramid, start: str = "parts") -> Locat
     return best
 
 
+def trial_score(model: AppearanceModel, scan: Pyramid, frame: np.ndarray | None = None) -> float:
+    """The similarity after one quick search in the orientation of `frame` (4, 4), by default the scan's own."""
+    _samples_to_search(model, scan)
+    return _coarse_score(model, scan, _search(model, scan, scan.frame if frame is None else frame, "parts"))[0]
+
+
 def relocate(model: AppearanceModel, location: Location, start: str, pins: Pins) -> Location:
     """The location for another start or with parts pinned, from the candidates already found."""
     candidates = location.candidates

@@ -10,6 +10,7 @@ from ..aam.structure import Structure
 from ..cohort.modality import Modality
 from ..imaging.segmentation import Label
 from ..imaging.volume import Volume
+from ..imaging.window import Window
 from ..parts.model import PartsModel
 from ..parts.ranking import Ranking
 from ..parts.settings import PartSettings
@@ -40,6 +41,11 @@ class AppearanceModel:
     classifier: VoxelClassifier
     usual: UsualScores
     report: TrainingReport
+    window: Window | None = None  # what the training scans were clipped to, in their own units
+
+    @property
+    def channels(self) -> int:
+        return self.classifier.layout.features.channels
 
     @property
     def structures(self) -> tuple[Structure, ...]:

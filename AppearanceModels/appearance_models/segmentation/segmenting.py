@@ -1,6 +1,6 @@
 """From a scan to segments: the start, the global model, a model per structure, and the learnt labelling."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -14,10 +14,13 @@ from ..imaging.segmentation import Segmentation
 from ..imaging.volume import Volume
 from ..imaging.warp import Warp
 from ..runtime.progress import Progress, Steps
+from .caveats import Caveats
 from .classifier import on_grid, shape_probability, share_out
 from .confidence import DOUBTFUL, expected_dice
 from .location import Location, locate
+from .mirroring import unsure_sides
 from .model import AppearanceModel
+from .preparing import check_channels, prepared
 from .settings import SegmentSettings
 
 _ADVICE = "Check that the scan shows the same anatomy, in the same kind of image, as the model was trained on."
@@ -53,6 +56,7 @@ class Result:
     segmentation: Segmentation
     probabilities: tuple[Volume, ...]  # each on a box of the scan's grid
     confidences: tuple[float, ...]
+    caveats: Caveats = field(default_factory=Caveats)
 
     @property
     def confidence(self) -> float:
@@ -69,19 +73,26 @@ def segment(
     model: AppearanceModel, scan: Volume, settings: SegmentSettings | None = None, location: Location | None = None
 ) -> Steps[Result]:
     """Raises `NotFoundError`. A `location`, perhaps with pinned parts, replaces the search for the parts."""
-    settings, pyramid = settings or SegmentSettings(), Pyramid.of(scan)
+    check_channels(model, scan)
+    settings, is_guided = settings or SegmentSettings(), location is not None
     yield Progress("Finding the parts", 0, 3)
+    pyramid = prepared(model, scan, settings.modality)
     location = location or locate(model, pyramid, settings.start)
     yield Progress("Fitting the models", 1, 3)
     fitting = fit_models(model, pyramid, location, Modality.of(scan, settings.modality))
+    unsure = () if is_guided else unsure_sides(model, pyramid, fitting.overall.instance.pose, fitting.detection_score)
     require_found(model, fitting)
     yield Progress("Labelling", 2, 3)
-    return _label(model, pyramid.scan, fitting, settings.stage, scan.grid)
+    result = _label(model, pyramid.scan, fitting, settings.stage, scan.grid)
+    caveats = Caveats.of(model, scan, result.segmentation.segments, fitting.warps(model, "structures"), unsure)
+    even_odds = tuple(each / 2 if index in unsure else each for index, each in enumerate(result.confidences))
+    return replace(result, confidences=even_odds, caveats=caveats)
 
 
 def find(model: AppearanceModel, scan: Volume, settings: SegmentSettings | None = None) -> Location:
     """The parts, once the appearance models have confirmed that the structures are there. Raises `NotFoundError`."""
-    settings, pyramid = settings or SegmentSettings(), Pyramid.of(scan)
+    settings = settings or SegmentSettings()
+    pyramid = prepared(model, scan, settings.modality)
     location = locate(model, pyramid, settings.start)
     require_found(model, fit_models(model, pyramid, location, Modality.of(scan, settings.modality)))
     return location
@@ -129,7 +140,7 @@ def _label(model: AppearanceModel, view: Volume, fitting: Fitting, stage: str, g
     else:
         probabilities = tuple(shape_probability(*pair, view.grid) for pair in zip(model.structures, warps, strict=True))
         qualities = [each.median for each in usual.overlaps]
-    segments = share_out(model.labels, probabilities, view.grid)
+    segments = share_out(model.labels, probabilities, view.grid, model.classifier.overlapping)
 
     confidences = []
     for index, (structure, found) in enumerate(zip(model.structures, segments, strict=True)):

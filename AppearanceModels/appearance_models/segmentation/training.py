@@ -17,6 +17,7 @@ from ..imaging.segmentation import Label
 from ..parts.model import PartsModel
 from ..parts.ranking import rank_detectors
 from ..registration.groupwise import find_correspondence
+from ..registration.sides import without_swapped
 from ..registration.summaries import TrainingSet, summarise_cases
 from ..runtime.checkpoints import Checkpoints
 from ..runtime.digests import digest
@@ -43,10 +44,11 @@ def train(
     """Learn the named structures, by default all. With `checkpoints`, an interrupted run resumes."""
     settings = settings or TrainingSettings()
     cohort = yield from check_cohort(cases, labels, settings.modality, executor)
-    if len(cohort.cases) < LEAST_CASES:
-        count = f"Training needs {LEAST_CASES} labelled cases or more, and has {len(cohort.cases)}. Add cases."
-        raise InputError("\n".join([count, *cohort.skipped]))
     training_set = yield from summarise_cases(replace(cohort, labels=_with_distinct_values(cohort.labels)), executor)
+    training_set, swapped = without_swapped(training_set)
+    if len(training_set.cases) < LEAST_CASES:
+        count = f"Training needs {LEAST_CASES} labelled cases or more, and has {len(training_set.cases)}. Add cases."
+        raise InputError("\n".join([count, *cohort.skipped, *swapped]))
     inputs = digest(training_set.labels, settings, [each.digest for each in training_set.summaries])
 
     def kept(stage: str, steps: Steps[T]) -> Steps[T]:
@@ -74,7 +76,7 @@ def train(
 
     fits = yield from fit_out_of_fold(reference.structures, regions, observations, pairs, parts, executor)
     placements = [each.placement for each in fits]
-    classifier = VoxelClassifier(lay_out(training_set, reference.structures, placements), ())
+    classifier = VoxelClassifier(lay_out(training_set, reference.structures, placements), (), training_set.overlapping)
     for number in range(len(CONFIGURATIONS)):
         learning = learn_network(classifier, training_set.cases, placements, settings, executor)
         network = yield from kept(f"network-{number}", learning)
@@ -87,10 +89,20 @@ def train(
         len(pairs),
         np.cumsum(variances) / max(total, variances.sum(), 1e-12),
         np.mean([each.shape_errors[:modes] for each in fits], axis=0),
-        cohort.skipped + _suspect_cases(training_set, reference.overlaps, fits),
+        cohort.skipped + swapped + _suspect_cases(training_set, reference.overlaps, fits),
     )
+    window = training_set.window if cohort.modality.declared in ("", "CT") else None
     return AppearanceModel(
-        settings, cohort.modality, correspondence.template, ranking, parts, aam, classifier, _usual_scores(fits), report
+        settings,
+        cohort.modality,
+        correspondence.template,
+        ranking,
+        parts,
+        aam,
+        classifier,
+        _usual_scores(fits),
+        report,
+        window,
     )
 
 
