@@ -119,8 +119,9 @@ def test_all_pairing_problems_are_listed_at_once(tmp_path):
         "Liver study, 2020;;\n;;\nAge; Mask ;Scan\n61; out/a.nii ;in/a.nii\n7;out/b.nii;in/é, 肝.nii",
         "Images\n\nimage\tlabels\nin/a.nii\tout/a.nii\nin/é, 肝.nii\tout/b.nii\n",
         "Image, label list\nimage;label\nin/a.nii;out/a.nii\nin/é, 肝.nii;out/b.nii\n",
+        unicodedata.normalize("NFD", "image;label\nin/a.nii;out/a.nii\nin/é, 肝.nii;out/b.nii\n"),
     ],
-    ids=["plain", "windows", "title and extra column", "tabs", "title like a header"],
+    ids=["plain", "windows", "title and extra column", "tabs", "title like a header", "accents from macOS"],
 )
 def test_a_list_is_the_same_however_a_spreadsheet_saved_it(listed, text):
     listed.write_bytes(text.encode())

@@ -56,7 +56,9 @@ def read_dataset(path: Path) -> Dataset:
         value = next(each for each in itertools.chain(values, unused) if each not in names)
         names[value], regions[value] = name, values
     if isinstance(channels, dict):
-        return Dataset(labels_named(names), str(channels.get("0") or ""), max(len(channels), 1), regions)
+        return Dataset(
+            labels_named(names), str(channels.get("0") or ""), max(sum(map(str.isdigit, channels)), 1), regions
+        )
     return Dataset(labels_named(names), str(channels or ""), 1, regions)
 
 

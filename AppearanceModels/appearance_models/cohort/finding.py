@@ -1,6 +1,7 @@
 """Finding the cases of a cohort: ``images/`` with ``labels/``, a Decathlon or nnU-Net folder, or a CSV of pairs."""
 
 import os
+import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
@@ -8,7 +9,7 @@ from pathlib import Path
 
 from ..errors import InputError, listing
 from ..io.dicom_files import is_dicom
-from ..io.file_names import file_name, suffix_of
+from ..io.file_names import can_be_named, file_name, suffix_of
 from .dataset import Dataset, read_dataset
 from .files import LAYOUTS, FileCase, dataset_beside
 from .folders import SCANS, by_case, case_name, entries, is_one_series, scans_in, segmentations_in
@@ -146,6 +147,8 @@ def _pairs_in_list(path: Path, dataset: Dataset) -> list[FileCase]:
         ):
             if not cell:
                 problems.append(_blank(path, row, role))
+            elif not can_be_named(cell):
+                problems.append(f"{path}, line {row.line}: {cell!r} cannot be named here. Use a UTF-8 locale.")
             elif not os.path.exists(listed(path, cell)):  # noqa: PTH110  Path.exists raises for impossible names.
                 problems.append(f"{path}, line {row.line}: {cell!r} does not exist. Paths start at the list's folder.")
     if problems:
@@ -163,7 +166,7 @@ def _case_names(path: Path, rows: Sequence[Entry]) -> list[str]:
     names = [name or case_name(image) for name, image in given]
     if len({name.casefold() for name in names}) < len(names):
         names = [name or f"{image.parent.name}_{case_name(image)}" for name, image in given]
-    return [file_name(name) for name in names]
+    return [file_name(unicodedata.normalize("NFC", name)) for name in names]
 
 
 def _expecting(dataset: Dataset, channels: int) -> Dataset:

@@ -2,7 +2,9 @@
 
 import csv
 import io
+import os
 import re
+import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -53,8 +55,10 @@ def read_entries(path: Path) -> list[Entry]:
 
 
 def listed(path: Path, cell: str) -> Path:
-    """The file that a cell of the list at `path` names."""
-    return path.parent / cell.replace("\\", "/")
+    """The file that a cell of the list at `path` names. macOS writes accents in another form than others do."""
+    forms = [cell, *(unicodedata.normalize(form, cell) for form in ("NFC", "NFD"))]
+    files = [path.parent / each.replace("\\", "/") for each in forms]
+    return next(filter(os.path.exists, files), files[0])
 
 
 def _rows(text: str, delimiter: str) -> dict[int, list[str]]:

@@ -36,6 +36,15 @@ def file_name(text: str) -> str:
     return f"_{name}" if _DEVICE.match(name) else name
 
 
+def can_be_named(path: str | Path) -> bool:
+    """Whether the system's encoding has all of a path's characters."""
+    try:
+        os.fsencode(path)
+    except UnicodeEncodeError:
+        return False
+    return True
+
+
 def library_path(path: Path) -> str:
     """A path for SimpleITK or VTK, which hand it to the C library in UTF-8.
 

@@ -18,6 +18,7 @@ from typing import Any, Protocol
 
 from ..errors import InputError, NotFoundError
 from ..io.atomic import replacing, writing_to
+from ..io.file_names import can_be_named
 from ..io.tables import write_csv
 from .digests import digest
 from .progress import Progress, Steps
@@ -65,11 +66,13 @@ def run_batch(
     nothing is kept.
     """
     yield Progress(job.words[0], 0, len(cases))
-    tasks = [(case, _unnameable(job, case) or _earlier(job, case, folder) if folder else None) for case in cases]
-    outcomes = []
+    refusals, outcomes = [_unnameable(job, case) for case in cases], []
+    usable = [case for case, refusal in zip(cases, refusals, strict=True) if not refusal]
+    tasks = [(case, _earlier(job, case, folder) if folder else None) for case in usable]
     results = (executor.map if executor else map)(partial(_work, _Shared(job, digest(job))), tasks)
-    for case, (outcome, contents) in zip(cases, results, strict=True):
-        if folder and not outcome.resumed:
+    for case, refusal in zip(cases, refusals, strict=True):
+        outcome, contents = (refusal, {}) if refusal else next(results)
+        if folder and not (refusal or outcome.resumed):
             outcome = _store(job, case, outcome, contents, folder)
         outcomes.append(outcome)
         yield Progress(job.words[0], len(outcomes), len(cases))
@@ -105,8 +108,8 @@ def _first_copy(shared: _Shared) -> BatchJob:
 
 def _work(shared: _Shared, task: tuple[Any, Outcome | None]) -> tuple[Outcome, dict[str, bytes]]:
     job, (case, earlier) = _first_copy(shared), task
-    if earlier and (earlier.status == EDITED or not earlier.resumed):
-        return replace(earlier, resumed=True), {}
+    if earlier and earlier.status == EDITED:
+        return earlier, {}
     try:
         inputs = digest(shared.digest, loaded := job.load(case))
         if earlier and earlier.inputs == inputs:
@@ -124,12 +127,10 @@ def _work(shared: _Shared, task: tuple[Any, Outcome | None]) -> tuple[Outcome, d
 
 def _unnameable(job: BatchJob, case: Any) -> Outcome | None:
     """The failure of a case whose files cannot have their names on this system."""
-    try:
-        names = [os.fsencode(part) for path in job.outputs(case, Path()) for part in path.parts]
-        names.append(os.fsencode(f"{case.name}.json"))
-    except UnicodeEncodeError as error:
-        return Outcome(case.name, FAILED, f"its files cannot be named in {error.encoding}. Use a UTF-8 locale.")
-    if max(map(len, names)) > _LONGEST_NAME:
+    names = [f"{case.name}.json", *(part for path in job.outputs(case, Path()) for part in path.parts)]
+    if not all(map(can_be_named, names)):
+        return Outcome(case.name, FAILED, "its files cannot be named in the system's encoding. Use a UTF-8 locale.")
+    if max(len(os.fsencode(name)) for name in names) > _LONGEST_NAME:
         return Outcome(case.name, FAILED, "its name is too long for a file's. Choose a shorter one.")
     return None
 
