@@ -40,6 +40,7 @@ ABSENT = 0.62  # compared: of the usual detection score; other body parts reach 
 USUAL, HOPELESS = 2.5, 6.5  # judgement: spreads below the median at which trust starts to fall, and is gone
 LEAST_SPREAD = 0.035  # judgement: few cases can agree by chance
 OTHER_POSE_HANDICAP = 0.04  # judgement: how much better another orientation must look than the scan's own
+MIRROR_FROM = 1.0  # judgement: spreads below the median from which the mirror is tried; mirrored abdomens are at 1.8
 MIRROR_MARGIN = 0.1  # judgement: mirroring costs an abdomen 0.2 of its similarity or more, and a head about 0.01
 
 # Priors

@@ -44,9 +44,9 @@ def is_one_series(folder: Path) -> bool:
     """Whether a folder holds DICOM images and no other scan. Label maps, such as our results, do not count."""
     if not has_series(folder):
         return False
-    if any(has_series(each) if each.is_dir() else _is_grey(each) for each in entries(folder)):
-        return False
-    return sum(len(files) == 1 for files in series_files(folder)) < 2
+    series = series_files(folder)
+    others = (not series and has_series(each) if each.is_dir() else _is_grey(each) for each in entries(folder))
+    return sum(len(files) == 1 for files in series) < 2 and not any(others)
 
 
 def scans_in(folder: Path) -> Listing:

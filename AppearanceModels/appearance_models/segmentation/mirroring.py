@@ -20,11 +20,9 @@ def unsure_sides(model: AppearanceModel, scan: Pyramid, pose: np.ndarray, detect
     One reversed axis looks like a half turn of the mirror image, so a scan that is found turned has no sides unless its
     anatomy is lopsided. Raises `NotFoundError` if the mirror image fits clearly better than the scan.
     """
-    means = [structure.mean for structure in model.structures]
-    centres = np.array([structure.hull.mean(axis=0) for structure in model.structures])
-    paired = {index for pair in side_by_side(centres, np.array([each.volume for each in means])) for index in pair}
     turned = min(turn_of(pose), turn_of(np.linalg.inv(scan.frame) @ pose)) > _TURNED
-    if not paired or (not turned and detection_score >= model.usual.detection_score.median):
+    is_odd = turned or detection_score < model.usual.detection_score.below(tuned.MIRROR_FROM)
+    if not (is_odd and (paired := _paired(model))):
         return set()
     own = trial_score(model, scan, pose)
     mirrored = trial_score(model, Pyramid(scan.scan.moved(pose @ _FLIPS[0] @ np.linalg.inv(pose))), pose)
@@ -36,3 +34,9 @@ def unsure_sides(model: AppearanceModel, scan: Pyramid, pose: np.ndarray, detect
             f"{own:.2f}), so its header probably has an axis reversed. Check that its orientation is right."
         )
     return paired if turned and mirrored > own - tuned.MIRROR_MARGIN / 2 else set()
+
+
+def _paired(model: AppearanceModel) -> set[int]:
+    centres = np.array([structure.hull.mean(axis=0) for structure in model.structures])
+    volumes = np.array([structure.mean.volume for structure in model.structures])
+    return {index for pair in side_by_side(centres, volumes) for index in pair}
