@@ -75,7 +75,8 @@ def run(arguments: Namespace) -> Summary:
     ]
     text = f"{table(['structure', 'ml', 'confidence'], rows)}\nWrote {output}, with confidence {result.confidence:.2f}."
     return _with_warnings(
-        Summary(data, text), _caveats(data) + _flattening(model.classifier.overlapping, suffix_of(output))
+        Summary(data, text, [result.remark]),
+        _caveats(data) + _flattening(model.classifier.overlapping, suffix_of(output)),
     )
 
 

@@ -81,7 +81,12 @@ class SegmentJob:
 
 
 def summary_of(result: Result) -> dict[str, Any]:
-    figures = {"confidence": result.confidence, "score": min(result.confidences), "doubtful": result.doubtful}
+    figures = {
+        "confidence": result.confidence,
+        "score": min(result.confidences),
+        "doubtful": result.doubtful,
+        "remark": result.remark,
+    }
     caveats = {key: list(names) for key, names in asdict(result.caveats).items()}
     return figures | caveats | {"structures": [asdict(each) for each in measurements(result)]}
 

@@ -38,5 +38,5 @@ def unsure_sides(model: AppearanceModel, scan: Pyramid, pose: np.ndarray, detect
 
 def _paired(model: AppearanceModel) -> set[int]:
     centres = np.array([structure.hull.mean(axis=0) for structure in model.structures])
-    volumes = np.array([structure.mean.volume for structure in model.structures])
+    volumes = np.array([structure.volume for structure in model.structures])
     return {index for pair in side_by_side(centres, volumes) for index in pair}
