@@ -83,7 +83,7 @@ BLAME = 0.2  # compared: the weight of the findings in a careful outline's error
 CAREFUL_ERROR = 0.1  # judgement: of the model's error; a mask that looks careful may yet be a program's
 COPY = 0.03, 0.2  # judgement: of the model's error; masks that differ by less are surely, and perhaps, the same
 SHIFT_GAIN, SHIFT_SLACK = 0.55, 0.12  # judgement: the share of the misfit that a shift may leave, and its Dice's slack
-ISLAND_GAP, ISLAND_SURENESS = 2.0, 4.3  # judgement: tolerances away, and log odds against, for a piece to be stray
+ISLAND_GAP, ISLAND_RADII = 2.0, 1.5  # compared: a stray piece's tolerances away, or radii if it looks like the inside
 # Fitted to true labels against the classifier's own simulated leaks and dents, with those 16 models. The constant, the
 # share and the depth were then compared, for the most large errors found with 4% of the true labels accused.
 FAULT_WEIGHTS = {
@@ -99,6 +99,7 @@ RESEMBLANCE_WEIGHTS = {  # fitted, then evened out: true labels against other or
 RESEMBLANCE_SPREADS = {"size": 0.22, "slenderness": 0.06, "misfit": 0.15, "layout": 0.1, "profile": 0.15}  # judgement
 LONE_SUBJECT = {"misfit": -1.5, "layout": 0.5, "profile": 2.9}  # judgement: near the worst usual values of those priors
 HANDEDNESS = 0.2  # compared: paired structures fit 0.4 to 2 worse when mirrored, and the mandible 0.1 at most
+MIRROR_SLACK, GOOD_MIRROR = 0.5, 2.2  # compared: under the subjects' fit, or outright; a turned scan fits worse
 USUAL_RIM = 0.97  # judgement: the Dice where nothing is seen
 STRANGE = (1e-4, 0.07, 0.5, 0.97), (0.15, 0.42, 0.7, 1.0)  # compared: the highest score, by that probability
 SHIFT_EXPLAINS = 0.45  # judgement: the share of the squared distances that one shift must explain
