@@ -82,7 +82,9 @@ _INSPECTION = Record(
     offsets=Array("W"),
     remark=TEXT,
 )
-_MEASURED = Record(dict, name=TEXT, value=INTEGER, volume_ml=NUMBER, confidence=NUMBER, doubtful=FLAG)
+_MEASURED = Record(
+    dict, name=TEXT, value=INTEGER, volume_ml=NUMBER, confidence=NUMBER, doubtful=FLAG, partial=Field(FLAG, False)
+)
 _LISTED = Record(
     dict,
     **_WORDS,

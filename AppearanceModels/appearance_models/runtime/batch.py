@@ -5,6 +5,7 @@ Beside the results lies a hidden record for each case, with digests of what went
 
 import hashlib
 import json
+import os
 import tempfile
 import zipfile
 from collections.abc import Callable, Mapping, Sequence
@@ -17,12 +18,14 @@ from typing import Any, Protocol
 
 from ..errors import InputError, NotFoundError
 from ..io.atomic import replacing, writing_to
+from ..io.file_names import can_be_named
 from ..io.tables import write_csv
 from .digests import digest
 from .progress import Progress, Steps
 
 EDITED, NOT_FOUND, FAILED = "edited", "not found", "failed"
 RESULTS, REPLACED = "results.csv", "replaced"
+_LONGEST_NAME = 255  # Bytes, on the usual file systems.
 
 
 class BatchJob(Protocol):
@@ -63,10 +66,13 @@ def run_batch(
     nothing is kept.
     """
     yield Progress(job.words[0], 0, len(cases))
-    tasks, outcomes = [(case, _earlier(job, case, folder) if folder else None) for case in cases], []
+    refusals, outcomes = [_unnameable(job, case) for case in cases], []
+    usable = [case for case, refusal in zip(cases, refusals, strict=True) if not refusal]
+    tasks = [(case, _earlier(job, case, folder) if folder else None) for case in usable]
     results = (executor.map if executor else map)(partial(_work, _Shared(job, digest(job))), tasks)
-    for case, (outcome, contents) in zip(cases, results, strict=True):
-        if folder and not outcome.resumed:
+    for case, refusal in zip(cases, refusals, strict=True):
+        outcome, contents = (refusal, {}) if refusal else next(results)
+        if folder and not (refusal or outcome.resumed):
             outcome = _store(job, case, outcome, contents, folder)
         outcomes.append(outcome)
         yield Progress(job.words[0], len(outcomes), len(cases))
@@ -117,6 +123,16 @@ def _work(shared: _Shared, task: tuple[Any, Outcome | None]) -> tuple[Outcome, d
         return Outcome(case.name, NOT_FOUND, str(error), inputs=inputs), {}
     files = {name: hashlib.sha256(data).hexdigest() for name, data in contents.items()}
     return Outcome(case.name, job.words[1], "", summary, files, inputs), contents
+
+
+def _unnameable(job: BatchJob, case: Any) -> Outcome | None:
+    """The failure of a case whose files cannot have their names on this system."""
+    names = [f"{case.name}.json", *(part for path in job.outputs(case, Path()) for part in path.parts)]
+    if not all(map(can_be_named, names)):
+        return Outcome(case.name, FAILED, "its files cannot be named in the system's encoding. Use a UTF-8 locale.")
+    if max(len(os.fsencode(name)) for name in names) > _LONGEST_NAME:
+        return Outcome(case.name, FAILED, "its name is too long for a file's. Choose a shorter one.")
+    return None
 
 
 def _earlier(job: BatchJob, case: Any, folder: Path) -> Outcome | None:

@@ -8,13 +8,13 @@ import numpy as np
 from .. import tuned
 from ..cohort.modality import Modality
 from ..imaging.affine import compose
-from ..imaging.pyramid import Pyramid
 from ..imaging.segmentation import Segment
 from ..imaging.volume import Volume
 from ..registration.closest_points import ClosestPoints
 from ..registration.summaries import boundary_points
 from .location import Location, locate
 from .model import AppearanceModel
+from .preparing import check_channels, prepared
 from .segmenting import Fitting, Result, fit_models, label_voxels, require_found
 
 
@@ -24,7 +24,8 @@ def segment_beside(model: AppearanceModel, scan: Volume, drawn: Mapping[int, Seg
     Where the parts give a poor fit, the search starts again from the outlines, and the better fit is kept. One that
     is too poor to count as found still does if it agrees with most outlines, as when an organ has been removed.
     """
-    pyramid, modality = Pyramid.of(scan), Modality.of(scan, said)
+    check_channels(model, scan)
+    pyramid, modality = prepared(model, scan, said), Modality.of(scan, said)
     location, usual = locate(model, pyramid), model.usual.detection_score
     fittings = [fit_models(model, pyramid, location, modality)] if location.instance else []
     filled = {index: each for index, each in drawn.items() if len(boundary_points(each, scan.grid).points) > 3}

@@ -1,7 +1,7 @@
 """From a scan to segments: the start, the global model, a model per structure, and the learnt labelling."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -16,10 +16,13 @@ from ..imaging.segmentation import Segment, Segmentation
 from ..imaging.volume import Volume
 from ..imaging.warp import Warp
 from ..runtime.progress import Progress, Steps
+from .caveats import Caveats
 from .classifier import on_grid, shape_probability, share_out
 from .confidence import Evidence, soft_dice
 from .location import Location, locate
+from .mirroring import unsure_sides
 from .model import AppearanceModel
+from .preparing import check_channels, prepared
 from .settings import SegmentSettings
 
 UNUSUAL = "The scan is unlike the training scans, which alone is no reason to doubt the result."
@@ -57,6 +60,7 @@ class Result:
     probabilities: tuple[Volume, ...]  # each on a box of the scan's grid
     confidences: tuple[float, ...]
     remark: str = ""  # about the scan
+    caveats: Caveats = field(default_factory=Caveats)
 
     @property
     def confidence(self) -> float:
@@ -73,19 +77,26 @@ def segment(
     model: AppearanceModel, scan: Volume, settings: SegmentSettings | None = None, location: Location | None = None
 ) -> Steps[Result]:
     """Raises `NotFoundError`. A `location`, perhaps with pinned parts, replaces the search for the parts."""
-    settings, pyramid = settings or SegmentSettings(), Pyramid.of(scan)
+    check_channels(model, scan)
+    settings, is_guided = settings or SegmentSettings(), location is not None
     yield Progress("Finding the parts", 0, 3)
+    pyramid = prepared(model, scan, settings.modality)
     location = location or locate(model, pyramid, settings.start)
     yield Progress("Fitting the models", 1, 3)
     fitting = fit_models(model, pyramid, location, Modality.of(scan, settings.modality))
+    unsure = () if is_guided else unsure_sides(model, pyramid, fitting.overall.instance.pose, fitting.detection_score)
     require_found(model, fitting)
     yield Progress("Labelling", 2, 3)
-    return label_voxels(model, pyramid.scan, fitting, settings.stage, scan.grid)
+    result = label_voxels(model, pyramid.scan, fitting, settings.stage, scan.grid)
+    caveats = Caveats.of(model, scan, result.segmentation.segments, fitting.warps(model, "structures"), unsure)
+    even_odds = tuple(each / 2 if index in unsure else each for index, each in enumerate(result.confidences))
+    return replace(result, confidences=even_odds, caveats=caveats)
 
 
 def find(model: AppearanceModel, scan: Volume, settings: SegmentSettings | None = None) -> Location:
     """The parts, once the appearance models have confirmed that the structures are there. Raises `NotFoundError`."""
-    settings, pyramid = settings or SegmentSettings(), Pyramid.of(scan)
+    settings = settings or SegmentSettings()
+    pyramid = prepared(model, scan, settings.modality)
     location = locate(model, pyramid, settings.start)
     require_found(model, fit_models(model, pyramid, location, Modality.of(scan, settings.modality)))
     return location
@@ -130,7 +141,7 @@ def label_voxels(model: AppearanceModel, view: Volume, fitting: Fitting, stage: 
     else:
         shapes = zip(model.structures, fitting.warps(model, stage), strict=True)
         probabilities = tuple(shape_probability(*pair, view.grid) for pair in shapes)
-    segments = share_out(model.labels, probabilities, view.grid)
+    segments = share_out(model.labels, probabilities, view.grid, model.classifier.overlapping)
     evidence = evidence_of(model, fitting, segments, probabilities, view.grid)
     if stage != "labels":  # A bare shape is as good as the fitted one usually is, as far as it agrees with that.
         confidences = [
