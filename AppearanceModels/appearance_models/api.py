@@ -144,13 +144,13 @@ def mode_map(prior: Prior) -> vtkPolyData:
 
 
 def inspect(
-    prior: Model, image: Image, segmentation: Labels, labels: str | Sequence[str] = (), *, modality: str = "auto"
+    prior: Model, image: Channels, segmentation: Labels, labels: str | Sequence[str] = (), *, modality: str = "auto"
 ) -> Inspected:
     """Judge a model's structures, by default all, or a prior's, which `labels` may name the segments of.
 
     Another kind of scan raises `NotFoundError`.
     """
-    assessed = _assessed(prior, scan_from(image), segmentation, labels, modality)
+    assessed = _assessed(prior, scan_from(image, channels=prior.channels), segmentation, labels, modality)
     findings, remark = (
         tuple(each for _, each, _ in assessed.findings),
         assessed.result.remark if assessed.result else "",
@@ -160,7 +160,7 @@ def inspect(
 
 def refine(
     prior: Model,
-    image: Image,
+    image: Channels,
     segmentation: Labels,
     labels: str | Sequence[str] = (),
     region: int | None = None,
@@ -168,7 +168,7 @@ def refine(
     modality: str = "auto",
 ) -> sitk.Image:
     """The whole segmentation, mended, on the scan's grid. `region` is the index of the one finding to mend."""
-    scan = scan_from(image)
+    scan = scan_from(image, channels=prior.channels)
     repaired = repair(prior, scan, _assessed(prior, scan, segmentation, labels, modality), region)
     return encode_segments(Segmentation(repaired.segments, scan.grid))
 

@@ -64,7 +64,7 @@ def verdict(segments: Sequence[ResultSegment]) -> str:
 
 def segmentRow(found: ResultSegment) -> tuple[str, ...]:
     confidence = _("{:.2f}, doubtful") if found.doubtful else "{:.2f}"
-    volume = _("{volume} mL").format(volume=rounded(found.millilitres, 3))
+    volume = (_("{} mL in view") if found.is_cut else _("{} mL")).format(rounded(found.millilitres, 3))
     return found.segment.label.name, volume, confidence.format(found.confidence)
 
 

@@ -88,6 +88,9 @@ def test_every_way_to_give_the_channels_gives_the_same(command, model_file, case
         output = tmp_path / str(number) / ("a.nrrd" if len(argv) > 1 else "")
         assert command("segment", model_file, *argv, "-o", output, "--suffix", ".nrrd", *QUICK).status == 0
         assert dice(array_of(sitk.ReadImage(tmp_path / str(number) / "a.nrrd")) > 0, expected > 0) > 0.999
+    drawn = tmp_path / "0" / "a.nrrd"
+    assert command("inspect", model_file, first, drawn, "-o", tmp_path / "report", *QUICK).data["score"] > 0.8
+    assert dice(array_of(am.refine(model, sitk.JoinSeries(images), drawn)) > 0, expected > 0) > 0.999
 
 
 def test_a_4d_file_is_channels_only_where_dataset_json_says_so(cases, tmp_path):

@@ -33,7 +33,8 @@ def run(arguments: Namespace) -> Summary:
     from ..io.atomic import refuse_overwriting
     from ..reports.triage import triage
 
-    model, (cases, is_batch), output = load_either(arguments.model), cases_from(arguments), arguments.output
+    model, output = load_either(arguments.model), arguments.output
+    cases, is_batch = cases_from(arguments, model.channels)
     refuse_overwriting([output / name for name in FILES], inputs_of(arguments, cases))
     modality = settings_from(arguments, ScanSettings).modality
     if not is_batch:

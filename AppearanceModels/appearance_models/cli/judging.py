@@ -22,7 +22,7 @@ def add_inputs(parser: ArgumentParser) -> None:
     add_settings(parser, ScanSettings)
 
 
-def cases_from(arguments: Namespace) -> "tuple[list[FileCase], bool]":
+def cases_from(arguments: Namespace, channels: int) -> "tuple[list[FileCase], bool]":
     """The cases, and whether they are a batch."""
     from ..cohort.finding import FileCase, find_scans, is_cohort, read_cohort
 
@@ -30,10 +30,10 @@ def cases_from(arguments: Namespace) -> "tuple[list[FileCase], bool]":
     if not is_cohort(image):
         if not drawn:
             raise InputError(f"{image}: is no cohort. Give the scan's segmentation after it.")
-        return [FileCase.single(image, drawn)], False
+        return [FileCase.single(image, drawn, channels=channels)], False
     if drawn and not drawn.is_dir():
         raise InputError(f"{drawn}: is no folder, but {image} holds many scans. Choose their segmentations' folder.")
-    return find_scans(image, drawn) if drawn else read_cohort(image), True
+    return find_scans(image, drawn, channels) if drawn else read_cohort(image, channels), True
 
 
 def inputs_of(arguments: Namespace, cases: "list[FileCase]") -> list[Path]:
@@ -41,5 +41,5 @@ def inputs_of(arguments: Namespace, cases: "list[FileCase]") -> list[Path]:
     return [
         arguments.model,
         arguments.image,
-        *(path for case in cases for path in (case.image, case.segmentation) if path),
+        *(path for case in cases for path in (case.image, case.segmentation, *case.further) if path),
     ]

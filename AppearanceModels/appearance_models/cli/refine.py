@@ -23,8 +23,8 @@ def run(arguments: Namespace) -> Summary:
     from ..reports.triage import RefineJob
     from ..runtime.batch import RESULTS, run_batch, write_table
 
-    (cases, is_batch), output = cases_from(arguments), arguments.output
     job = RefineJob(load_either(arguments.model), arguments.label, settings_from(arguments, ScanSettings).modality)
+    (cases, is_batch), output = cases_from(arguments, job.model.channels), arguments.output
     if not is_batch:
         check_writable(output)
         refuse_overwriting([output], inputs_of(arguments, cases))

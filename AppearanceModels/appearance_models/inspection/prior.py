@@ -37,6 +37,7 @@ class Prior(MultimodalPrior):
     examples: dict[str, ErrorExamples]  # by subject
     likelihood: ProfileLikelihood | None = None
     networks: tuple[Network, ...] = ()
+    channels = 1  # Of a scan with several, the first.
 
     def with_subjects(self, subjects: Sequence[Subject], skipped: Sequence[str] = ()) -> Self:
         examples = {name: each for name, each in self.examples.items() if any(name == own.name for own in subjects)}

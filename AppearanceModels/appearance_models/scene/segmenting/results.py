@@ -8,6 +8,7 @@ import numpy as np
 import slicer
 from vtkmodules.vtkCommonCore import reference
 
+from ...imaging.content import reaches_edge
 from ...imaging.grid import Grid
 from ...imaging.segmentation import Segment
 from ...inspection.edits import middle_of
@@ -31,11 +32,12 @@ _CONFIDENCE, _TABLE = "AppearanceModels.Confidence", "AppearanceModels.Volumes"
 
 @dataclass(frozen=True, eq=False)
 class ResultSegment:
-    """One segment of a result as it is now, and the confidence that it was made with."""
+    """One segment of a result as it is now, the confidence that it was made with, and whether the scan cuts it."""
 
     segment_id: str
     segment: Segment
     confidence: float
+    is_cut: bool
 
     @cached_property
     def millilitres(self) -> float:
@@ -157,10 +159,10 @@ def _grid(node: slicer.vtkMRMLSegmentationNode) -> Grid:
 
 def _measure(node: slicer.vtkMRMLSegmentationNode) -> list[ResultSegment]:
     """The doubtful come first. A segment that the user has added has no confidence, and is left out."""
-    segmentation, confidence = node.GetSegmentation(), reference("")
+    segmentation, confidence, grid = node.GetSegmentation(), reference(""), _grid(node)
     segments = [
-        ResultSegment(key, found, float(confidence.get()))
-        for key, found in zip(segmentation.GetSegmentIDs(), read_segmentation(node, _grid(node)).segments, strict=True)
+        ResultSegment(key, found, float(confidence.get()), reaches_edge(found, grid))
+        for key, found in zip(segmentation.GetSegmentIDs(), read_segmentation(node, grid).segments, strict=True)
         if segmentation.GetSegment(key).GetTag(_CONFIDENCE, confidence)
     ]
     segments.sort(key=lambda each: not each.doubtful)
@@ -175,4 +177,5 @@ def _columns(segments: list[ResultSegment]) -> dict[str, list]:
         _("Volume (mL)"): [each.millilitres for each in segments],
         _("Confidence"): [each.confidence for each in segments],
         _("Doubtful"): [_("yes") if each.doubtful else _("no") for each in segments],
+        _("Cut by the scan"): [_("yes") if each.is_cut else "" for each in segments],
     }
