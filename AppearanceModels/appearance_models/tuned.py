@@ -86,12 +86,14 @@ QUALITY_WEIGHTS = {  # fitted: to the Dice of 16 models of nine cohorts, from 3 
 RIGHT_PLACE = 1.28, 0.08  # compared: the centre and width that parted failed fits and erased organs from the rest
 
 # Verdicts
-SURE, WORTH_A_LOOK = 0.93, 0.3  # compared: the suspicion from which a finding accuses and is mended, and is listed
+SURE = 0.93  # compared: the suspicion from which a finding accuses, and is mended
+WORTH_A_LOOK = 0.05, 0.3  # compared: that from which a structure's top three findings are listed, and any other
 PLAIN_TO_SEE = 0.97  # judgement: the suspicion of a skipped slice, a far island, or a hole that looks like the inside
 PART_SHARE, PART_DEPTH = 0.04, 0.35  # judgement: of volume and radius, from which a leak or dent is called a part
 
 # Verdicts with a model
 TRUST = (0.3, 0.6, 0.75), (0.1, 0.93, 0.99)  # judgement: how likely a result is in the right place, by its confidence
+UNSEEN = 0.3  # judgement: of that likelihood; below it the model has not found the structure
 UNJUDGED = 0.6  # judgement: the expected Dice of a structure of which the model knows nothing
 RIM_RADII = 0.04  # judgement: masks that differ by less than a voxel and this share of their radius agree
 ROUGH_FROM, ROUGH_SHARPNESS = 1.3, 5.0  # compared: times the model's error, by which a rough mask differs all over

@@ -237,10 +237,10 @@ class Researcher(ModelTest):
         self.dropModel()
         self.segmentScan()
 
-    def test_noise_gives_points_only_on_request(self):
+    def test_another_picture_gives_points_only_on_request(self):
         self.dropModel()
         steps, grid = self.panel.steps, small_cases()[0].scan.grid.cropped((slice(30),) * 3)
-        add_scan(slicer.mrmlScene, Volume(np.random.default_rng(0).normal(size=grid.shape), grid), "noise")
+        add_scan(slicer.mrmlScene, Volume(np.random.default_rng(0).normal(size=grid.shape), grid).smoothed(6), "blots")
         steps.ui.section.collapsed = False
         self.assertIn("Not found", self.refuse(steps, steps.ui.findButton))
         self.assertEqual(count_of("Markups"), 0)

@@ -45,7 +45,7 @@ class Whole(PriorTest):
         panel.build.ui.section.collapsed = False
         self.settle()
         buttons = {
-            panel.inspect.ui.inspectButton: "Choose a prior",
+            panel.inspect.ui.inspectButton: "build a prior",
             panel.triage.ui.runButton: "Choose a prior",
             panel.build.ui.buildButton: "Load scans",
         }

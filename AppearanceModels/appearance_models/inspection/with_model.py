@@ -40,7 +40,8 @@ class Examination:
             score, found = tuned.UNJUDGED, []
         else:
             score, found = self._misplacement(index, trust) or self._compared(index, trust)
-        found = [pair for pair in found if pair[0].suspicion >= tuned.WORTH_A_LOOK]
+        least = np.clip(min(sorted(each.suspicion for each, _ in found)[-3:], default=0), *tuned.WORTH_A_LOOK)
+        found = [pair for pair in found if pair[0].suspicion >= least]
         doubtful = any(finding.is_sure for finding, _ in found) or (score < tuned.DOUBTFUL and trust >= tuned.SURE)
         remark = "" if doubtful or trust >= tuned.SURE else kinds.CANNOT_TELL
         verdict = Verdict(drawn.label.name, float(score), bool(doubtful), drawn.volume / 1000, remark)
@@ -52,7 +53,7 @@ class Examination:
     def _is_absent(self, index: int) -> bool:
         """Not to find a structure means something only where the others are found."""
         trusts = list(map(_trust, self.result.confidences))
-        return trusts.pop(index) < tuned.WORTH_A_LOOK and sum(trusts) > 0.7 * len(trusts)
+        return trusts.pop(index) < tuned.UNSEEN and sum(trusts) > 0.7 * len(trusts)
 
     def _replacement(self, index: int, kind: str, suspicion: float, other: str = "") -> list[tuple[Finding, Edit]]:
         """The structure's outline is taken from another segment that was drawn on it, or else from the model."""
