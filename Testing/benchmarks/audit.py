@@ -31,10 +31,14 @@ def run(data):
             training = measured_command("train", folder, "-o", Path(name) / "model.aam")[0]
             rows = list(csv.DictReader((Path(name) / "out" / "ranking.csv").read_text("utf-8-sig").splitlines()))
         ranks, wrong = {row["case"]: n for n, row in enumerate(rows, 1)}, [cases[n].name for n in errors]
-        alarms = sum(bool(row["doubtful"]) for row in rows if row["case"] not in wrong)
+        alarms = sum(bool(row["doubtful"] or not row["score"]) for row in rows if row["case"] not in wrong)
         quality = ", ".join(f"{kind} at rank {ranks[cases[n].name]}" for n, kind in errors.items())
         yield Row(
-            f"`audit` of `{cohort}`", seconds, "one training", training, f"{quality}; {alarms} other cases doubtful"
+            f"`audit` of `{cohort}`",
+            seconds,
+            "one training",
+            training,
+            f"{quality}; {alarms} others doubtful or not found",
         )
 
 
@@ -42,4 +46,5 @@ def _spoil(case, kind, rng):
     truth, drawn = case.load()[1], None
     while drawn is None:
         drawn = spoilt(truth, rng.integers(len(truth.segments)), kind, rng)
-    write_segmentation(drawn, case.segmentation)
+    case.segmentation.unlink()  # A label map cannot hold an overlap.
+    write_segmentation(drawn, case.segmentation.with_name(f"{case.name}.seg.nrrd"))

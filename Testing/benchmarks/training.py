@@ -64,6 +64,6 @@ def measured_command(*argv):
         with suppress(psutil.NoSuchProcess):
             peak = max(peak, sum(each.memory_info().rss for each in (process, *process.children(recursive=True))))
         time.sleep(0.2)
-    if process.returncode:
+    if process.returncode not in (0, 3):  # A batch with a case that is not found has still been run.
         raise subprocess.CalledProcessError(process.returncode, command)
     return time.perf_counter() - start, peak
