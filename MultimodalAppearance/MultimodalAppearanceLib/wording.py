@@ -14,6 +14,8 @@ def description(prior: Prior) -> str:
 
 
 def verdict(inspection: Inspection) -> str:
+    if not inspection.structures[0].name:
+        return _("This result is from release 0.1.0, whose score was no Dice. Inspect again.")
     doubtful = [each.name for each in inspection.structures if each.doubtful]
     found = _("Doubtful: {names}.").format(names=", ".join(doubtful)) if doubtful else _("Nothing is surely wrong.")
     return f"{found} {inspection.remark}".strip()
