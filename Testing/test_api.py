@@ -93,9 +93,7 @@ def test_a_leak_is_found_in_a_label_image_and_in_a_model(prior):
     (scan, truth), (_, leaking) = am.sample(21, 5.0), am.sample(21, 5.0, leak=True)
     found = am.inspect(prior, scan, leaking)
     assert found.score < am.inspect(prior, scan, truth).score and found.regions[0].direction == "too far out"
-    assert vtk_to_numpy(found.surface.GetPointData().GetArray("Suspicion")).max() == pytest.approx(
-        found.regions[0].suspicion
-    )
+    assert vtk_to_numpy(found.surface.GetPointData().GetArray("Suspicion")).max() >= found.regions[0].suspicion > 0.5
     assert am.inspect(prior, scan, found.surface).score == pytest.approx(found.score, abs=0.02)
     assert overlap(truth, am.refine(prior, scan, leaking, region=0)) > overlap(truth, leaking)
 

@@ -13,6 +13,7 @@ import settings_page
 from appearance_models.cli.main import COMMANDS, build_parser
 from appearance_models.formats import archive
 from appearance_models.imaging import limits
+from appearance_models.segmentation.settings import TrainingSettings
 
 ROOT = Path(__file__).parents[1]
 PAGES = sorted([*ROOT.glob("*.md"), *(ROOT / "docs").rglob("*.md")])
@@ -48,6 +49,7 @@ def follow(command, demo_folder, tmp_path, monkeypatch):
                     assert outcome.status == 0, outcome.err
         return variables
 
+    monkeypatch.setattr("appearance_models.inspection.audit._BRIEF", TrainingSettings(control_points=80, effort=0.01))
     monkeypatch.chdir(shutil.copytree(demo_folder, tmp_path / "demo"))
     return run
 

@@ -98,10 +98,12 @@ UNJUDGED = 0.6  # judgement: the expected Dice of a structure of which the model
 RIM_RADII = 0.04  # judgement: masks that differ by less than a voxel and this share of their radius agree
 ROUGH_FROM, ROUGH_SHARPNESS = 1.3, 5.0  # compared: times the model's error, by which a rough mask differs all over
 BLAME = 0.2  # compared: the weight of the findings in a careful outline's error, against the excess over the model's
+LEAST_BLAME = 0.8  # compared: the share of what the findings cost that a score loses in any case
 CAREFUL_ERROR = 0.1  # judgement: of the model's error; a mask that looks careful may yet be a program's
 COPY = 0.03, 0.2  # judgement: of the model's error; masks that differ by less are surely, and perhaps, the same
 SHIFT_GAIN, SHIFT_SLACK = 0.55, 0.12  # judgement: the share of the misfit that a shift may leave, and its Dice's slack
 ISLAND_GAP, ISLAND_RADII = 2.0, 1.5  # compared: a stray piece's tolerances away, or radii if it looks like the inside
+BULGES = -0.6, 1.5  # compared: the log ratio of the two faces; a lobe that was cut off leaves a small one
 CERTAIN = 3.3  # compared: the mean log odds that about one in twenty disagreements with true labels exceeds
 # Fitted to true labels against the classifier's own simulated leaks and dents, with those 16 models. The constant, the
 # share, depth and certainty were then compared, for the most errors found with 4% of the true labels accused.

@@ -3,7 +3,6 @@
 from collections.abc import Collection, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 
@@ -11,7 +10,8 @@ from ..cohort.case import Case
 from ..cohort.check import check_cohort
 from ..errors import InputError
 from ..imaging.segmentation import Label
-from ..registration.summaries import summarise_case
+from ..registration.sides import without_swapped
+from ..registration.summaries import CaseSummary, summarise_cases
 from ..runtime.executors import map_steps
 from ..runtime.progress import Steps
 from ..segmentation.model import AppearanceModel
@@ -40,18 +40,15 @@ class Audit:
         cohort = yield from check_cohort(
             [case for case, ok in zip(cases, readable, strict=True) if ok] or cases, names, modality, executor
         )
-        if len(cohort.cases) <= LEAST_CASES:
-            count = (
-                f"An audit needs {LEAST_CASES + 1} cases with every structure, and has {len(cohort.cases)}. Add cases."
-            )
-            raise InputError("\n".join([count, *cohort.skipped]))
-        measures = np.array(
-            (yield from map_steps(partial(_measures, cohort.labels), cohort.cases, "Measuring the cases", executor))
-        )
+        usable, swapped = without_swapped((yield from summarise_cases(cohort, executor)))
+        if (count := len(usable.cases)) <= LEAST_CASES:
+            needed = f"An audit needs {LEAST_CASES + 1} cases with every structure, and has {count}. Add cases."
+            raise InputError("\n".join([needed, *cohort.skipped, *swapped]))
+        measures = np.array(list(map(_measures, usable.summaries)))
         apart = abs(measures - np.median(measures, axis=0))
         oddness = (apart / np.maximum(1.4826 * np.median(apart, axis=0), 0.06)).max(axis=1)
         usual = max(int(np.sum(oddness < _ODD)), 2 * len(oddness) // 3)
-        return cls(cohort.labels, tuple(cohort.cases[n] for n in np.argsort(oddness, kind="stable")), usual, modality)
+        return cls(cohort.labels, tuple(usable.cases[n] for n in np.argsort(oddness, kind="stable")), usual, modality)
 
     def folds(self, cases: Sequence[Case]) -> list[list[Case]]:
         """Each holds as many of the teachers as another, and leaves enough of them to learn from."""
@@ -86,9 +83,8 @@ def _is_readable(case: Case) -> bool:
     return True
 
 
-def _measures(labels: Sequence[Label], case: Case) -> np.ndarray:
+def _measures(summary: CaseSummary) -> np.ndarray:
     """Each structure's log size and spread, and its place among the others in units of their common size."""
-    summary = summarise_case(labels, case)
     volumes = np.array([each.volume for each in summary.boundaries])
     centres = np.array([each.points.mean(axis=0) for each in summary.boundaries])
     spreads = np.array([np.linalg.norm(each.points.std(axis=0)) for each in summary.boundaries])

@@ -100,7 +100,7 @@ class Comparison:
             "certainty": max(sureness - tuned.CERTAIN, 0) * np.interp(self.confidence, [0.8, 0.95], [0, 1]),
             "intensity": -sign * weight * self._typicality[(image[seeds] * (_BINS - 1)).astype(int)].mean(),
             "edges": weight * (own_alignment - drawn_alignment),
-            "bulge": np.clip(np.log((drawn_area + 1) / (own_area + 1)), -1.5, 1.5),
+            "bulge": np.clip(np.log((drawn_area + 1) / (own_area + 1)), *tuned.BULGES),
             "share": np.log(share),
             "depth": np.log(min(distance / self.radius, 1) + 0.02),
             "extra": float(extra),

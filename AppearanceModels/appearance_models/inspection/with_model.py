@@ -201,7 +201,8 @@ def _expected_dice(agreement: float, confidence: float, blamed: float, largest: 
     careful = (1 - tuned.CAREFUL_ERROR * error) * (1 - tuned.BLAME * blamed - (1 - tuned.BLAME) * excess)
     rough = expit(tuned.ROUGH_SHARPNESS * np.log((rest + 0.01) / (error + 0.01) / tuned.ROUGH_FROM))
     copy = np.interp(rest / error, tuned.COPY, [1, 0])
-    return float(copy * confidence * (1 - blamed) + (1 - copy) * (rough * agreement + (1 - rough) * careful))
+    score = copy * confidence * (1 - blamed) + (1 - copy) * (rough * agreement + (1 - rough) * careful)
+    return float(min(score, 1 - tuned.LEAST_BLAME * blamed))
 
 
 def _on_all_voxels(voxels: Segment, own: Segment, extra: bool, scan: Grid) -> Segment:
