@@ -95,6 +95,12 @@ def test_refinement_repairs_both_errors(phantom_prior, scan, truth, spoilt):
     assert np.array_equal(spoilt.mask.array, drawn)
 
 
+def test_a_segment_that_is_rough_all_over_is_still_refined(phantom_prior, scan, truth):
+    trial = planted(scan, truth, Errors((6, 10), (10, 16)), 12, np.random.default_rng(0))
+    assert inspect(phantom_prior, scan, trial.segment).score < 0.5
+    assert trial.agreement(refine(phantom_prior, scan, trial.segment)).dice > 0.95
+
+
 def test_one_region_moves_and_no_other_voxel(phantom_prior, scan, truth, spoilt):
     directions = [region.direction for region in inspect(phantom_prior, scan, spoilt).regions]
     refined = refine(phantom_prior, scan, spoilt, directions.index("too far out")).on(GRID)

@@ -1,10 +1,12 @@
 """Mending what an inspection is sure of, and keeping everything else as it was."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 from scipy.spatial import KDTree
 
+from .. import tuned
 from ..errors import InputError, NotFoundError
 from ..imaging.grid import Grid
 from ..imaging.segmentation import Segment, Segmentation
@@ -14,7 +16,7 @@ from .edits import Assessment, Edit, covering, overlap, with_voxels
 from .findings import MISSING, SWAPPED, WRONG_ORGAN
 from .inspecting import Assessed, Model
 from .prior import Prior
-from .with_prior import shift_of
+from .with_prior import mean_suspicion, measures_of, shift_of
 
 _MOST_SHIFTS = 5
 
@@ -56,13 +58,21 @@ def _edited(segment: Segment, edits: list[Edit], original: Segmentation) -> Segm
 def _with_prior(
     prior: Prior, scan: Volume, assessment: Assessment, edits: list[Edit], original: Segmentation, whole: bool
 ) -> Segment:
+    """What looks like another organ may only be very rough. It counts as mended once it no longer does."""
     errors, classifier = assessment.errors, prior.classifier
-    hopeless = next((each for each, _ in assessment.findings if each.kind in (MISSING, WRONG_ORGAN, SWAPPED)), None)
-    if hopeless or not errors:
-        raise NotFoundError(
-            f"the segment {assessment.drawn.label.name!r} is wrong as a whole ({hopeless and hopeless.kind}), and a "
-            "prior cannot find a structure. Refine with an .aam model, or draw it roughly first."
-        )
+    kind = next((each.kind for each, _ in assessment.findings if each.kind in (MISSING, WRONG_ORGAN, SWAPPED)), "")
+    hopeless = NotFoundError(
+        f"the segment {assessment.drawn.label.name!r} is wrong as a whole ({kind}), and a prior cannot find a "
+        "structure. Refine with an .aam model, or draw it roughly first."
+    )
+    if kind == SWAPPED or not errors:
+        raise hopeless
+    if kind == WRONG_ORGAN:
+        with suppress(NotFoundError):
+            *_, errors = deformations(classifier, scan, errors, None)
+            if prior.resemblance.probability(measures_of(prior, errors), mean_suspicion(errors)) > 1 - tuned.SURE:
+                return errors.outline.segment
+        raise hopeless
     if any(edit.shift is not None for edit in edits):
         for _ in range(_MOST_SHIFTS):
             if (shift := shift_of(errors)) is None:
