@@ -19,8 +19,9 @@ from ..prior.outline import Outline
 from .classifier import BoundaryClassifier, ErrorMap
 from .simulated_errors import offsets_to
 
-_MOST_MOVES = 12
-_LEAST_LIKENESS = 0.7
+_MOST_MOVES = 6
+# Given enough moves the surface settles on some edge in any scan, so the true one must be close after this many.
+_TRIAL_MOVES, _LEAST_LIKENESS = 2, 0.7
 
 
 def deformations(
@@ -35,6 +36,8 @@ def deformations(
     movable, originals = np.broadcast_to(movable, len(freedom)), KDTree(surface.vertices)
     yield errors
     for done in range(_MOST_MOVES):
+        if done == _TRIAL_MOVES and patch is None:
+            _require_likeness(errors)
         before = errors.outline
         moves = tuned.BOLDNESS * errors.distance * freedom * movable[originals.query(before.surface.vertices)[1]]
         moved = _swept(before, moves, scan.grid)
@@ -43,9 +46,12 @@ def deformations(
         yield (errors := classifier.error_map(scan, moved))
         earlier = KDTree(before.surface.vertices).query(errors.outline.surface.vertices)[1]
         freedom = np.maximum(_freedom(errors), freedom[earlier])
-        if done >= _MOST_MOVES // 2 - 1 and abs(moves).max() < 2 * errors.tolerance:
-            break
-    if patch is None and errors.likeness < _LEAST_LIKENESS:
+    if patch is None:
+        _require_likeness(errors)
+
+
+def _require_likeness(errors: ErrorMap) -> None:
+    if errors.likeness < _LEAST_LIKENESS:
         raise NotFoundError(
             f"no boundary near the segment {errors.outline.segment.label.name!r} looks like the prior's. "
             "Check that scan and prior show the same structure, or correct the segment roughly first."
