@@ -121,6 +121,7 @@ RESEMBLANCE_SPREADS = {"size": 0.22, "slenderness": 0.06, "misfit": 0.15, "layou
 LONE_SUBJECT = {"misfit": -1.5, "layout": 0.5, "profile": 2.9}  # judgement: near the worst usual values of those priors
 HANDEDNESS = 0.2  # compared: paired structures fit 0.4 to 2 worse when mirrored, and the mandible 0.1 at most
 MIRROR_SLACK, GOOD_MIRROR = 0.5, 2.2  # compared: under the subjects' fit, or outright; a turned scan fits worse
+SEVERED_SHARE = 0.025  # judgement: of the volume; a smaller piece changes the shape too little to tell if it belongs
 USUAL_RIM = 0.97  # judgement: the Dice where nothing is seen
 STRANGE = (1e-4, 0.07, 0.5, 0.97), (0.15, 0.42, 0.7, 1.0)  # compared: the highest score, by that probability
 SHIFT_EXPLAINS = 0.45  # judgement: the share of the squared distances that one shift must explain

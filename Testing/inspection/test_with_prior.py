@@ -135,6 +135,13 @@ def test_a_structure_that_is_wrong_as_a_whole_is_not_passed_and_not_refined(phan
         refine(phantom_prior, scan, drawn)
 
 
+def test_an_end_that_a_dent_has_cut_off_is_kept(phantom_prior, scan, truth):
+    mask, slanted = truth.on(GRID), GRID.points() @ [0.95, 0.2, 0.24]
+    start = np.quantile(slanted[mask], 0.8)
+    drawn = Segment.from_mask(ORGAN, Volume(mask & ((slanted < start - 6) | (slanted > start)), GRID))
+    assert refine(phantom_prior, scan, drawn).on(GRID)[mask & (slanted > start)].mean() > 0.9
+
+
 def test_a_stray_island_is_found_and_removed(phantom_prior, scan, truth):
     island = np.linalg.norm(GRID.points() - [34, -32, -26], axis=-1) < 6
     drawn = Segment.from_mask(ORGAN, Volume(truth.on(GRID) | island, GRID))

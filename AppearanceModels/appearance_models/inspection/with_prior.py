@@ -77,7 +77,8 @@ def _mask_findings(prior: Prior, scan: Volume, drawn: Segment) -> tuple[list[tup
         key=lambda each: -each.voxel_count,
     )
     holes = [with_voxels(drawn, each, mask.grid.cropped(box)) for box, each in components(cavities(mask.array))]
-    strays = [(kinds.ISLAND, each) for each in pieces[1:] if _is_stray(each, pieces[0], usual["pieces"].max())]
+    apart = [each for each in pieces[1:] if usual["pieces"].max() < 2 and _is_apart(each, pieces[0])]
+    strays = [(kinds.ISLAND, each) for each in apart if not _is_severed(prior, scan, drawn, each)]
     strays += [(kinds.HOLE, each) for each in holes if not usual["cavities"].any()]
     for kind, each in strays:
         if each.voxel_count >= 8 and each.volume > 5e-4 * drawn.volume:
@@ -90,7 +91,7 @@ def _mask_findings(prior: Prior, scan: Volume, drawn: Segment) -> tuple[list[tup
     return found, drawn
 
 
-def _is_stray(piece: Segment, main: Segment, most_pieces: float) -> bool:
+def _is_apart(piece: Segment, main: Segment) -> bool:
     """A piece that nearly touches the main one may be the same structure, parted by the voxels."""
     near = main.mask.around(piece.mask.grid.corners, 1.5 * main.mask.grid.spacing.min())
     points = piece.mask.grid.to_world(np.argwhere(piece.mask.array))
@@ -99,7 +100,16 @@ def _is_stray(piece: Segment, main: Segment, most_pieces: float) -> bool:
         if near.array.any()
         else np.inf
     )
-    return most_pieces < 2 and gap > 1.8 * main.mask.grid.spacing.max()
+    return bool(gap > 1.8 * main.mask.grid.spacing.max())
+
+
+def _is_severed(prior: Prior, scan: Volume, drawn: Segment, piece: Segment) -> bool:
+    """Whether a sizeable piece is needed for the prior's shape, as when a dent has cut it off."""
+    if piece.volume < tuned.SEVERED_SHARE * drawn.volume:
+        return False
+    both = drawn, Edit(remove=piece).applied(drawn, drawn.mask.grid)
+    whole, without = (measures_of(prior, prior.classifier.error_map(scan, each))["misfit"] for each in both)
+    return whole < without
 
 
 def _boundary_findings(prior: Prior, errors: ErrorMap) -> tuple[list[tuple[Finding, Edit]], float, float]:
