@@ -18,6 +18,7 @@ set(MODULE_PYTHON_SCRIPTS
   appearance_models/__init__.py
   appearance_models/aam/__init__.py
   appearance_models/aam/appearance.py
+  appearance_models/aam/general.py
   appearance_models/aam/hierarchy.py
   appearance_models/aam/reference.py
   appearance_models/aam/region.py
@@ -225,10 +226,12 @@ set(MODULE_PYTHON_SCRIPTS
   appearance_models/segmentation/mirroring.py
   appearance_models/segmentation/model.py
   appearance_models/segmentation/out_of_fold.py
+  appearance_models/segmentation/poses.py
   appearance_models/segmentation/preparing.py
   appearance_models/segmentation/segmenting.py
   appearance_models/segmentation/settings.py
   appearance_models/segmentation/training.py
+  appearance_models/segmentation/variation.py
   appearance_models/settings.py
   appearance_models/tuned.py
   )

@@ -27,6 +27,25 @@ SCORE_SCALE = 0.05  # judgement: the drop in correlation that makes a candidate 
 UNSEEN_PART, UNSEEN_ARC = -5.0, -3.0  # judgement: log probabilities, against a usual sighting and the mean offset
 
 # Appearance models
+GENERAL_FIELDS = 40
+BALL_SAMPLES = 6
+UPRIGHT = 40
+MISFIT = 0.15, 0.15
+BEND = 0.2, 2.5
+RELIT = 0.5
+WAVE = 0
+BAND = 0.18, 0.5
+FULL_CASES = 30
+VOL = 1.2
+PLAIN = 2
+SPARSE = 6
+OWN_SCAN = 0.7
+GENERAL_KERNEL = (1.0, 1.0), (0.35, 0.4)
+GENERAL_SHAPE = 0.1
+GENERAL_CASES = 2.0
+GENERAL_SHADING = 0.5
+GENERAL_TEXTURE = 0.15
+GENERAL_POSE = 0.1, 0.1, 0.08
 SHAPE_MODES = 100  # compared: large cohorts gain up to about 80
 TEXTURE_MODES = 10  # judgement
 COUPLING = 0.7  # judgement: how far the correlation of shape and texture is believed; few cases overstate it

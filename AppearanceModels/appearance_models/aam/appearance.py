@@ -7,11 +7,14 @@ from functools import cached_property
 import numpy as np
 
 from .. import tuned
+from ..imaging.volume import Volume
+from .general import share_left
 from .region import ModelRegion, Observation
 from .shape import ShapeModel, principal_scores
 from .texture import TextureModel
 
 POSE = 7  # Parameters: shift in millimetres (3), rotation in radians (3) and log scale.
+_SHADES = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,7 +22,7 @@ class Resolution:
     """The texture model of one resolution, and the modes that it shares with the shape."""
 
     texture: TextureModel
-    combined: np.ndarray  # (C, K + T) each mode's shape and texture parameters, per standard deviation
+    combined: np.ndarray  # (C, learnt + T) each mode's learnt shape and texture parameters, per standard deviation
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +33,7 @@ class Update:
     """
 
     shape_modes: np.ndarray  # (K, 3 P)
-    texture_modes: np.ndarray  # (T + 8, P), with gain, offset and their linear trends last
+    texture_modes: np.ndarray  # (T + L, P): the learnt ones, then smooth changes of offset and gain
     precision: np.ndarray  # (Q, Q) P, of the parameters' prior
     gain: np.ndarray  # (Q, P) (J J' + P)^-1 J
     pull: np.ndarray  # (Q, Q) (J J' + P)^-1 P
@@ -41,10 +44,13 @@ class AAM:
     shape: ShapeModel
     resolutions: tuple[Resolution, ...]  # coarse to fine
     pose_deviations: np.ndarray  # (POSE,) how far the pose may move from its start
+    shading: float = 0.0  # how far the shape's first general fields change the texture, per millimetre of theirs
 
     @classmethod
     def learn(cls, region: ModelRegion, observations: Sequence[Observation], pose_deviations: np.ndarray) -> "AAM":
-        shape, shape_scores = ShapeModel.learn(region.points, [each.warp for each in observations])
+        bend = np.float32(tuned.GENERAL_SHAPE * region.radius * share_left(len(observations)) ** 0.5)
+        general = Volume(region.fields.array * bend, region.lattice)
+        shape, shape_scores = ShapeModel.learn(region.points, [each.warp for each in observations], general)
         shape_sizes = np.sqrt(shape.variances)
         resolutions = []
         for level, mask in enumerate(region.masks):
@@ -55,7 +61,7 @@ class AAM:
             ]
             combined = principal_scores(scores * np.concatenate(sizes), scores.shape[1])
             resolutions.append(Resolution(texture, combined.T @ scores / len(scores)))
-        return cls(shape, tuple(resolutions), pose_deviations)
+        return cls(shape, tuple(resolutions), pose_deviations, tuned.GENERAL_SHADING / float(bend))
 
     @cached_property
     def centre(self) -> np.ndarray:
@@ -71,7 +77,8 @@ class AAM:
         texture, combined = resolution.texture, resolution.combined
         arms, modes = texture.points - self.centre, self.shape.modes_at(texture.points)
         trends = np.vstack([np.ones(len(arms), np.float32), arms.T / arms.std()])
-        texture_modes = np.vstack([texture.modes, trends, trends * texture.mean])
+        shades = np.float32(self.shading) * modes[self.shape.learnt_count :: 3, :, 0][:_SHADES]
+        texture_modes = np.vstack([texture.modes, shades, shades * texture.mean, trends, trends * texture.mean])
         jacobian = texture.weights * np.vstack(
             [
                 texture.gradient.T,
@@ -81,10 +88,11 @@ class AAM:
                 -texture_modes,
             ]
         )
-        count = combined.shape[1]
-        precision = np.diag(np.concatenate([self.pose_deviations**-2.0, np.zeros(count), np.full(2 * len(trends), 10)]))
-        covariance = tuned.COUPLING * combined.T @ combined + (1 - tuned.COUPLING) * np.eye(count)
-        precision[POSE : POSE + count, POSE : POSE + count] = np.linalg.inv(covariance)
+        units = np.ones(len(jacobian) - POSE - 2 * len(trends))
+        precision = np.diag(np.concatenate([self.pose_deviations**-2.0, units, np.full(2 * len(trends), 10)]))
+        learnt = POSE + np.r_[: self.shape.learnt_count, len(modes) : len(modes) + len(texture.modes)]
+        covariance = tuned.COUPLING * combined.T @ combined + (1 - tuned.COUPLING) * np.eye(len(learnt))
+        precision[np.ix_(learnt, learnt)] = np.linalg.inv(covariance)
         precision /= tuned.SAMPLE_EVIDENCE
         inverse = np.linalg.inv(jacobian @ jacobian.T + precision)
         gain = inverse.astype(np.float32) @ jacobian

@@ -6,12 +6,14 @@ from functools import partial
 
 import numpy as np
 
+from .. import tuned
 from ..cohort.case import Case
 from ..imaging.affine import nearest_rotation, scale_of, transform
 from ..imaging.pyramid import Pyramid
 from ..imaging.warp import Warp
 from ..registration.groupwise import Template
 from .appearance import AAM
+from .general import share_left
 from .region import ModelRegion, Observation
 from .search import Fit, fit
 from .shape import Instance
@@ -41,7 +43,7 @@ class HierarchicalAAM:
     def learn(cls, regions: Sequence[ModelRegion], observations: Sequence[Sequence[Observation]]) -> "HierarchicalAAM":
         """From each case's observations of the regions that `regions_of` gave."""
         overall, *local = zip(*observations, strict=True)
-        radius = np.linalg.norm(regions[0].points.std(axis=0))
+        radius = regions[0].radius
         return cls(
             AAM.learn(regions[0], overall, np.array([radius / 3] * 3 + [0.25] * 3 + [0.1])),
             tuple(
@@ -101,4 +103,5 @@ def _pose_deviations(region: ModelRegion, local: Sequence[Observation], overall:
     shift = np.mean([np.sum((transform(change, centre) - centre) ** 2) for change in changes]) / 3
     turn = np.mean([3 - np.trace(nearest_rotation(change[:3, :3])) for change in changes]) / 3
     zoom = np.mean([np.log(scale_of(change)) ** 2 for change in changes])
-    return np.sqrt(np.array([shift] * 3 + [turn] * 3 + [zoom]) + 1e-6)
+    general = np.square(tuned.GENERAL_POSE) * [region.radius**2, 1, 1] * share_left(len(local))
+    return np.sqrt(np.repeat(general + np.array([shift, turn, zoom]), [3, 3, 1]))

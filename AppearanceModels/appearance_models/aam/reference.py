@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -28,8 +28,19 @@ _STRUCTURE_VOXELS = 100_000
 @dataclass(frozen=True, eq=False)
 class MeanAnatomy:
     structures: tuple[Structure, ...]
-    pyramid: tuple[Level, ...]
     overlaps: np.ndarray  # (cases,) mean Dice of each case's warped labels with the mean shapes
+    spacings: tuple[float, ...]
+    grid: Grid
+    images: tuple[np.ndarray, ...]  # each case's weighted levels on the grid, followed by their weight
+
+    @cached_property
+    def _total(self) -> np.ndarray:
+        return np.asarray(sum(each.astype(np.float32) for each in self.images))
+
+    def pyramid(self, without: int | None = None) -> tuple[Level, ...]:
+        """The mean image's levels, perhaps without one case unless it is the only one."""
+        total = self._total if without is None or len(self.images) == 1 else self._total - self.images[without]
+        return tuple(Level(spacing, Volume(total[n] / total[-1], self.grid)) for n, spacing in enumerate(self.spacings))
 
 
 def average_cases(
@@ -53,10 +64,7 @@ def average_cases(
         mean = share >= max(np.sort(share, axis=None)[-max(int(share.sum()), 1)], 1e-6)  # Keeps the mean volume.
         structures.append(Structure(label, signed_distance(Volume(mean, grid)).smoothed(0.5 * grid.spacing[0])))
         overlaps.append([2 * mask[mean].sum() / (mask.sum() + mean.sum() + 1e-9) for mask in masks])
-    total = sum(images.astype(np.float32) for _, images in warped)
-    images = np.asarray(total)
-    pyramid = tuple(Level(spacing, Volume(images[i] / images[-1], image_grid)) for i, spacing in enumerate(spacings))
-    return MeanAnatomy(tuple(structures), pyramid, np.mean(overlaps, axis=0))
+    return MeanAnatomy(tuple(structures), np.mean(overlaps, axis=0), spacings, image_grid, tuple(b for _, b in warped))
 
 
 def _structure_grid(training_set: TrainingSet, warps: Sequence[Warp], index: int, voxel: float) -> Grid:

@@ -9,6 +9,7 @@ from ..imaging.grid import Grid
 from ..imaging.pyramid import Pyramid
 from ..imaging.volume import Volume
 from ..imaging.warp import Warp
+from .general import smooth_fields
 from .shape import without_pose
 from .texture import observe_texture
 
@@ -24,7 +25,7 @@ class Observation:
 @dataclass(frozen=True, eq=False)
 class ModelRegion:
     points: np.ndarray  # (P, 3) control points
-    lattice: Grid  # carries the shape's displacement
+    fields: Volume  # see `general.smooth_fields`; its lattice carries the shape's displacement
     masks: tuple[Volume, ...]  # where texture is sampled, coarse to fine
 
     @classmethod
@@ -41,7 +42,16 @@ class ModelRegion:
         grids = [Grid.around(covered, voxel * 2 ** (power / 2)).padded(1) for power in sorted(powers, reverse=True)]
         controls = Grid.around(covered, np.cbrt(volume / points)).points()
         lattice = Grid.around(covered, 0.9 * np.cbrt(volume / points)).padded(1)
-        return cls(controls[inside(controls)], lattice, tuple(Volume(inside(each.points()), each) for each in grids))
+        controls, masks = controls[inside(controls)], tuple(Volume(inside(each.points()), each) for each in grids)
+        return cls(controls, smooth_fields(controls, lattice), masks)
+
+    @property
+    def lattice(self) -> Grid:
+        return self.fields.grid
+
+    @property
+    def radius(self) -> float:
+        return float(np.linalg.norm(self.points.std(axis=0)))
 
     def observe(self, scan: Pyramid, warp: Warp) -> Observation:
         textures = tuple(observe_texture(mask, scan, warp) for mask in self.masks)

@@ -22,46 +22,66 @@ class Instance:
 
 @dataclass(frozen=True, eq=False)
 class ShapeModel:
-    """The mean shape is the reference frame itself, so a mode is a displacement field."""
+    """The mean shape is the reference frame itself, so a mode is a displacement field.
+
+    The modes that were learnt come first. Each general field then gives three more, one along each axis.
+    """
 
     points: np.ndarray  # (P, 3) control points
-    modes: Volume  # (X, Y, Z, K, 3) millimetres per standard deviation
+    modes: Volume  # (X, Y, Z, learnt, 3) millimetres per standard deviation
+    general: Volume | None = None  # (X, Y, Z, k) the same, on the same lattice; see `general.smooth_fields`
 
     @classmethod
-    def learn(cls, points: np.ndarray, warps: Sequence[Warp]) -> tuple["ShapeModel", np.ndarray]:
-        """The model of warps that `without_pose` gave, and their shape parameters (n, K)."""
-        scores = principal_scores(
-            np.array([warp.displacement.sample(points).ravel() for warp in warps]), tuned.SHAPE_MODES
-        )
+    def learn(
+        cls, points: np.ndarray, warps: Sequence[Warp], general: Volume | None = None
+    ) -> tuple["ShapeModel", np.ndarray]:
+        """The model of warps that `without_pose` gave, and their parameters (n, learnt)."""
+        rows = np.array([warp.displacement.sample(points).ravel() for warp in warps])
+        scores = principal_scores(rows - rows.mean(axis=0), tuned.SHAPE_MODES)
         fields = np.array([warp.displacement.array for warp in warps])
         modes = np.einsum("nk,nxyzc->xyzkc", scores / len(warps), fields, optimize=True).astype(np.float32)
-        return cls(points, Volume(modes, warps[0].displacement.grid)), scores
+        return cls(points, Volume(modes, warps[0].displacement.grid), general), scores
+
+    @property
+    def learnt_count(self) -> int:
+        return self.modes.array.shape[3]
 
     @property
     def mode_count(self) -> int:
-        return self.modes.array.shape[3]
+        return self.learnt_count + (3 * self.general.array.shape[3] if self.general else 0)
 
     def mean(self, pose: np.ndarray) -> Instance:
         return Instance(pose, np.zeros(self.mode_count))
 
     def modes_at(self, points: np.ndarray) -> np.ndarray:
         """The modes (K, N, 3) at reference points (N, 3)."""
-        return np.ascontiguousarray(self.modes.sample(points).swapaxes(0, 1))
+        modes = np.zeros((self.mode_count, len(points), 3), np.float32)
+        if self.learnt_count:
+            modes[: self.learnt_count] = self.modes.sample(points).swapaxes(0, 1)
+        if self.general:
+            fields = self.general.sample(points).T
+            for axis in range(3):
+                modes[self.learnt_count + axis :: 3, :, axis] = fields
+        return modes
 
     @property
     def variances(self) -> np.ndarray:
-        """The mean squared displacement (K,) of the control points along each mode, in square millimetres."""
-        return np.sum(self.modes_at(self.points) ** 2, axis=(1, 2)) / len(self.points)
+        """The mean squared displacement of the control points along each learnt mode, in square millimetres."""
+        return np.sum(self.modes_at(self.points)[: self.learnt_count] ** 2, axis=(1, 2)) / len(self.points)
 
     def reconstruction_errors(self, warp: Warp) -> np.ndarray:
-        """The root mean square millimetres (K + 1,) between a case's control points and the nearest of 0..K modes."""
-        targets, rows = warp(self.points), self.modes_at(self.points).reshape(self.mode_count, -1)
+        """The root mean square millimetres between a case's control points and the nearest of 0, 1... learnt modes."""
+        targets = warp(self.points)
+        rows = self.modes_at(self.points).reshape(self.mode_count, -1)[: self.learnt_count]
         offsets = (transform(np.linalg.inv(fit_similarity(self.points, targets)), targets) - self.points).ravel()
         explained = (np.linalg.qr(rows.T)[0].T @ offsets) ** 2
         return np.sqrt(np.maximum(offsets @ offsets - np.cumsum([0, *explained]), 0) / len(self.points))
 
     def warp(self, instance: Instance) -> Warp:
-        displacement = np.einsum("k,xyzkc->xyzc", instance.shape.astype(np.float32), self.modes.array, optimize=True)
+        learnt, general = np.split(instance.shape.astype(np.float32), [self.learnt_count])
+        displacement = np.einsum("k,xyzkc->xyzc", learnt, self.modes.array, optimize=True)
+        if self.general:
+            displacement = displacement + self.general.array @ general.reshape(-1, 3)
         return Warp(instance.pose, Volume(displacement, self.modes.grid))
 
     def fit(
@@ -104,5 +124,5 @@ def without_pose(warp: Warp, points: np.ndarray, lattice: Grid) -> Warp:
 def principal_scores(rows: np.ndarray, most: int) -> np.ndarray:
     """Unit-variance scores (n, K) of centred rows (n, D) on their first principal modes, ``scores.T @ rows / n``."""
     vectors = np.linalg.eigh((rows @ rows.T).astype(float))[1]
-    scores = vectors[:, ::-1][:, : max(min(most, len(rows) - 1), 1)] * np.sqrt(len(rows))
+    scores = vectors[:, ::-1][:, : min(most, len(rows) - 1)] * np.sqrt(len(rows))
     return scores * np.sign(scores[abs(scores).argmax(axis=0), np.arange(scores.shape[1])])

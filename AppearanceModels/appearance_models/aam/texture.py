@@ -34,7 +34,7 @@ class TextureModel:
         counts = seen.sum(axis=0)
         mean = (np.nansum(stack, axis=0) / np.maximum(counts, 1)).astype(np.float32)
         rows = np.where(seen, stack - mean, 0)[:, mask.array]
-        variances = np.sum(rows**2, axis=0) / np.maximum(counts[mask.array] - 1, 1)
+        variances = (np.sum(rows**2, axis=0) + tuned.GENERAL_TEXTURE) / np.maximum(counts[mask.array], 1)
         weights = ((variances + 2 * variances.mean() + 1e-4) / 3) ** -0.5 * (2 * counts[mask.array] > len(stack))
         scores = principal_scores(rows * weights, min(tuned.TEXTURE_MODES, len(stack) // 3))
         gradient = np.stack(np.gradient(mean, *mask.grid.spacing), axis=-1)[mask.array]

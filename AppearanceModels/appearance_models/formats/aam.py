@@ -74,11 +74,19 @@ _AAM = Record(
     AAM,
     "",
     lambda model: (
-        {each.combined.shape[1] - len(each.texture.modes) for each in model.resolutions} == {model.shape.mode_count}
+        {each.combined.shape[1] - len(each.texture.modes) for each in model.resolutions} == {model.shape.learnt_count}
     ),
-    shape=Record(ShapeModel, points=Array("* 3"), modes=volume("* 3")),
+    shape=Record(
+        ShapeModel,
+        "",
+        lambda each: not each.general or each.general.grid.shape == each.modes.grid.shape,
+        points=Array("* 3"),
+        modes=volume("* 3"),
+        general=Field(Optional(volume("*")), None),
+    ),
     resolutions=List(Record(Resolution, texture=_TEXTURE, combined=Array("* *"))),
     pose_deviations=Array("7"),
+    shading=Field(NUMBER, 0.0),
 )
 _FEATURES = Record(
     VoxelFeatures,
@@ -86,6 +94,7 @@ _FEATURES = Record(
     lambda each: all(0 <= row[0] < 2 + 3 * each.channels for rows in each.stencils for row in rows),
     stencils=List(List(List(INTEGER, "3")), "passes"),
     channels=Field(INTEGER, 1),
+    band_samples=Field(NUMBER, 0),
     **dict.fromkeys(("blurs", "frequencies"), List(NUMBER, "2")),
     **dict.fromkeys(
         ("anisotropy", "intensity_scale", "own_scale", "any_scale", "position_scale", "midline", "settled"), NUMBER

@@ -16,9 +16,9 @@ from ..runtime.executors import map_steps
 from ..runtime.progress import Steps
 from ..segmentation.model import AppearanceModel
 from ..segmentation.settings import TrainingSettings
-from ..segmentation.training import LEAST_CASES, train
+from ..segmentation.training import train
 
-_FOLDS, _MOST_TEACHERS = 3, 16
+_FOLDS, _LEAST_TEACHERS, _MOST_TEACHERS = 3, 3, 16
 _BRIEF = TrainingSettings(effort=0.25, control_points=400)
 _ODD = 3.5  # Robust standard deviations from which a case teaches only if too few others are left.
 
@@ -41,8 +41,8 @@ class Audit:
             [case for case, ok in zip(cases, readable, strict=True) if ok] or cases, names, modality, executor
         )
         usable, swapped = without_swapped((yield from summarise_cases(cohort, executor)))
-        if (count := len(usable.cases)) <= LEAST_CASES:
-            needed = f"An audit needs {LEAST_CASES + 1} cases with every structure, and has {count}. Add cases."
+        if (count := len(usable.cases)) <= _LEAST_TEACHERS:
+            needed = f"An audit needs {_LEAST_TEACHERS + 1} cases with every structure, and has {count}. Add cases."
             raise InputError("\n".join([needed, *cohort.skipped, *swapped]))
         measures = np.array(list(map(_measures, usable.summaries)))
         apart = abs(measures - np.median(measures, axis=0))
@@ -52,7 +52,7 @@ class Audit:
 
     def folds(self, cases: Sequence[Case]) -> list[list[Case]]:
         """Each holds as many of the teachers as another, and leaves enough of them to learn from."""
-        count = _FOLDS if len(self.teachers) > LEAST_CASES + 1 else len(self.teachers)
+        count = _FOLDS if len(self.teachers) > _LEAST_TEACHERS + 1 else len(self.teachers)
         names = [case.name for case in self.teachers]
         ordered = [*self.teachers, *(case for case in cases if case.name not in names)]
         return [ordered[fold::count] for fold in range(count)]
@@ -68,7 +68,7 @@ class Audit:
         ]
         count = max(
             min(sum(not shunned for shunned, _ in others), _MOST_TEACHERS),
-            LEAST_CASES,
+            _LEAST_TEACHERS,
             len(others[:_MOST_TEACHERS]) // 2,
         )
         settings = replace(_BRIEF, modality=self.modality)

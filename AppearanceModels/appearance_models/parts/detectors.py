@@ -12,7 +12,6 @@ from .correlation import Windows, strongest_peaks
 
 SIZES = (5, 7, 9)
 CANDIDATES = 20
-_WINDOW = 24  # Of the finest samples, each way: enough of a training scan to hold the look-alikes that matter.
 _RESPONSES = 1 << 21  # Values held at a time.
 
 
@@ -63,10 +62,9 @@ class Detectors:
         """Millimetres between each detector's samples (N,)."""
         return np.array([level.spacing for level in self.pyramid])[self.levels]
 
-    def candidates_near(self, scan: Pyramid, pose: np.ndarray, disturbance: np.ndarray | None = None) -> Candidates:
-        """Search a training scan round its known `pose` (4, 4), perhaps under a slightly wrong one."""
-        near = scan.around(transform(pose, self.points.mean(axis=0))[None], _WINDOW * self.pyramid[0].spacing)
-        return self.candidates(near, pose if disturbance is None else pose @ disturbance)
+    def candidates_near(self, scan: Pyramid, pose: np.ndarray, samples: float) -> Candidates:
+        """Search only where `pose` (4, 4) puts the detectors, and so many of the finest samples beyond."""
+        return self.candidates(scan.around(transform(pose, self.points), samples * self.pyramid[0].spacing), pose)
 
     def candidates(self, scan: Pyramid, frame: np.ndarray) -> Candidates:
         """Search the whole scan, expecting the anatomy to be turned and scaled about as `frame` (4, 4) says."""

@@ -86,10 +86,15 @@ class PartsModel:
     def arcs(self) -> list[tuple[int, int]]:
         return arcs_of(self.links)
 
+    def near(self, candidates: Candidates, places: np.ndarray) -> np.ndarray:
+        """Which candidates (N, M) are as near to `places` (N, 3) as the right ones usually are."""
+        return candidates.distances(places) < (2 * self.parts.errors + self.parts.detectors.spacings)[:, None]
+
     def support(self, candidates: Candidates, places: np.ndarray, in_view: np.ndarray) -> float:
         """How well the parts `in_view` (N,) respond near `places` (N, 3): about 1 if as usual, 0 if not at all."""
-        near = candidates.distances(places) < (2 * self.parts.errors + self.parts.detectors.spacings)[:, None]
-        scores = np.where(near, candidates.scores, 0).max(axis=1) / np.maximum(self.parts.scores, 0.2)
+        scores = np.where(self.near(candidates, places), candidates.scores, 0).max(axis=1) / np.maximum(
+            self.parts.scores, 0.2
+        )
         return float(scores[in_view].sum() / max(in_view.sum(), 1))
 
     def match(self, candidates: Candidates, pins: Pins) -> Match:

@@ -1,22 +1,26 @@
 """How reliably each detector finds its own place in the training scans (section 3.2 of the paper)."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
+from scipy.spatial import KDTree
 
+from .. import tuned
 from ..cohort.case import Case
 from ..imaging.affine import compose, fit_similarity, rotation
 from ..imaging.pyramid import Pyramid
 from ..imaging.warp import Warp
 from ..runtime.executors import map_steps
 from ..runtime.progress import Steps
-from .detectors import CANDIDATES, SIZES, Detectors, Level
+from .detectors import CANDIDATES, Detectors, Level
 
-_HEAT = 4  # Scans that decide which size and level each point keeps.
-_SCANS = 20  # Scans that rank what is kept.
+_HEAT, _HEAT_POINTS = 4, 150  # Scans and points that decide which size and level each neighbourhood keeps.
+_SCANS = 12  # Scans that rank what is kept.
+_HEAT_MARGIN, _MARGIN = 2, 5  # Samples round the structures in which look-alikes count.
+_UNSEEN_ERROR = 0.7  # Samples of error that a single case does not show.
 _MISS = 2.5  # A peak this many samples from the true place belongs to something else.
 _TILT, _ZOOM = np.radians(6), 0.04  # The standard deviation of the pose error that detectors are tried under.
 
@@ -37,44 +41,60 @@ class Ranking:
         )
 
 
+@dataclass(frozen=True, eq=False)
+class _Trial:
+    case: Case
+    warp: Warp
+    pyramid: tuple[Level, ...]
+    disturbance: np.ndarray  # (4, 4) of the pose
+    share: float  # of the right peak's correlation that another person's scan would keep
+
+
 def rank_detectors(
-    pyramid: tuple[Level, ...],
+    pyramid: Callable[[int | None], tuple[Level, ...]],
     points: np.ndarray,
     examples: Sequence[tuple[Case, Warp]],
     seed: int,
     executor: Executor | None,
 ) -> Steps[Ranking]:
-    """The best detector at each of the points (P, 3), ordered by mean rank and then by mean error."""
-    random = np.random.default_rng(seed)
-    trials = [
-        (*examples[index], compose(rotation(random.normal(0, _TILT, 3)) * np.exp(random.normal(0, _ZOOM)), np.zeros(3)))
-        for index in random.permutation(len(examples))[:_SCANS]
-    ]
-    detectors = Detectors.everywhere(pyramid, points)
-    heat = yield from map_steps(partial(_measure, detectors), trials[:_HEAT], "Trying detectors", executor)
-    order = _order(np.mean(heat, axis=0))
-    kept = order[np.unique(order // (len(pyramid) * len(SIZES)), return_index=True)[1]]
-    final = yield from map_steps(partial(_measure, detectors[kept]), trials[_HEAT:], "Ranking detectors", executor)
-    measures = np.array([each[:, kept] for each in heat] + final)
+    """The best detector at each of the points (P, 3), ordered by mean rank and then by mean error.
+
+    `pyramid` gives the mean image without the example of that index, so that no scan is searched with its own patches.
+    """
+    random, everywhere = np.random.default_rng(seed), Detectors.everywhere(pyramid(None), points)
+    trials = []
+    for index in np.resize(random.permutation(len(examples)), np.clip(len(examples), 2, _SCANS)).tolist():
+        disturbance = compose(rotation(random.normal(0, _TILT, 3)) * np.exp(random.normal(0, _ZOOM)), np.zeros(3))
+        trials.append(
+            _Trial(*examples[index], pyramid(index), disturbance, tuned.OWN_SCAN if len(examples) == 1 else 1)
+        )
+    kinds = np.arange(len(everywhere)).reshape(len(points), -1)
+    tried = np.sort(random.permutation(len(points))[:_HEAT_POINTS])
+    heating = partial(_measure, everywhere[kinds[tried].ravel()], _HEAT_MARGIN)
+    heat = yield from map_steps(heating, trials[:_HEAT], "Trying detectors", executor)
+    ranks, errors, _ = np.mean(heat, axis=0).reshape(3, len(tried), -1)
+    best = np.lexsort((errors, ranks))[:, 0][KDTree(points[tried]).query(points)[1]]
+    detectors = everywhere[kinds[np.arange(len(points)), best]]
+    final = yield from map_steps(partial(_measure, detectors, _MARGIN), trials, "Ranking detectors", executor)
+    measures = np.array(final)
     ranks, errors, scores = measures.mean(axis=0)
     scores = scores / np.maximum((measures[:, 2] > 0).mean(axis=0), 1e-9)
-    return Ranking(detectors[kept], ranks, errors, scores, (measures[:, 0] == 1).mean(axis=0))[_order([ranks, errors])]
+    errors = np.hypot(errors, _UNSEEN_ERROR * detectors.spacings / len(examples))
+    return Ranking(detectors, ranks, errors, scores, (measures[:, 0] == 1).mean(axis=0))[np.lexsort((errors, ranks))]
 
 
-def _order(measures: np.ndarray | Sequence[np.ndarray]) -> np.ndarray:
-    return np.lexsort((measures[1], measures[0]))
-
-
-def _measure(detectors: Detectors, trial: tuple[Case, Warp, np.ndarray]) -> np.ndarray:
+def _measure(detectors: Detectors, margin: float, trial: _Trial) -> np.ndarray:
     """Rank, error and score (3, N) of each detector in one scan."""
-    case, warp, disturbance = trial
-    truth = warp(detectors.points)
-    pose = fit_similarity(detectors.points, truth)
-    candidates = detectors.candidates_near(Pyramid.of(case.load()[0]), pose, disturbance)
+    truth, centre = trial.warp(detectors.points), detectors.points.mean(axis=0)
+    about = compose(np.eye(3), centre)
+    pose = fit_similarity(detectors.points, truth) @ about @ trial.disturbance @ np.linalg.inv(about)
+    scan = Pyramid.of(trial.case.load()[0])
+    candidates = replace(detectors, pyramid=trial.pyramid).candidates_near(scan, pose, margin)
     distances = candidates.distances(truth)
     nearest, errors = distances.argmin(axis=1), distances.min(axis=1)
     limits = _MISS * detectors.spacings
-    scores = candidates.scores[np.arange(len(detectors)), nearest]
+    scores = trial.share * candidates.scores[np.arange(len(detectors)), nearest]
+    ranks = np.maximum(np.sum(candidates.scores >= scores[:, None], axis=1), 1)
     return np.where(
-        errors < limits, [nearest + 1, errors, scores], [np.full_like(limits, CANDIDATES + 1), limits, 0 * limits]
+        errors < limits, [ranks, errors, scores], [np.full_like(limits, CANDIDATES + 1), limits, 0 * limits]
     )

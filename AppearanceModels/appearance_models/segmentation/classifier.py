@@ -10,6 +10,7 @@ from .. import tuned
 from ..aam.hierarchy import Placement
 from ..aam.structure import Structure
 from ..imaging.grid import Grid
+from ..imaging.sampling import filter_axes, linear_matrix
 from ..imaging.segmentation import Label, Segment
 from ..imaging.volume import Volume, bounding_box
 from ..imaging.warp import Warp
@@ -43,12 +44,22 @@ class VoxelClassifier:
     def probabilities(self, volume: FeatureVolume) -> list[np.ndarray]:
         probabilities = volume.shape_probabilities()
         for number, network in enumerate(self.networks):
-            voxels = [self.layout.features.undecided(probability) for probability in probabilities]
+            steps = [self.layout.first_steps(n) if number == 0 else np.ones(3, int) for n in range(len(probabilities))]
+            voxels = list(map(self.layout.features.undecided, probabilities, steps))
             for probability, chosen, table in zip(
                 probabilities, voxels, volume.features(number, probabilities, voxels), strict=True
             ):
                 probability.ravel()[chosen] = expit(network.logits(table))
+            probabilities = list(map(_filled_in, probabilities, steps))
         return probabilities
+
+
+def _filled_in(array: np.ndarray, steps: np.ndarray) -> np.ndarray:
+    """Interpolated between every so many voxels (3,)."""
+    if steps.max() == 1 or not array.size:
+        return array
+    known = array[:: steps[0], :: steps[1], :: steps[2]]
+    return filter_axes(known, [linear_matrix(known.shape[n], np.arange(array.shape[n]) / steps[n]) for n in range(3)])
 
 
 def shape_probability(structure: Structure, warp: Warp, grid: Grid) -> Volume:

@@ -39,6 +39,11 @@ class UsualScores:
     overlaps: tuple[ScoreStatistics, ...]
 
     @property
+    def convincing_score(self) -> float:
+        """A start with a higher coarse score is the right one."""
+        return self.coarse_score.below(tuned.USUAL)
+
+    @property
     def least_detection_score(self) -> float:
         """Below this, the structures are not there."""
         return tuned.ABSENT * self.detection_score.median

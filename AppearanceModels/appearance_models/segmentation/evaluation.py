@@ -17,9 +17,8 @@ from ..registration.groupwise import register_case
 from ..runtime.executors import map_steps
 from ..runtime.progress import Steps, finish
 from .folds import folds_of
-from .location import Location, locate
+from .location import Location
 from .model import AppearanceModel
-from .preparing import prepared
 from .segmenting import segment
 from .settings import SegmentSettings
 from .training import train
@@ -120,10 +119,9 @@ def _scored(
     scores, part_errors = [], []
     for run in runs:
         try:
-            location = locate(model, prepared(model, scan, run.modality), run.start)
+            result = finish(segment(model, scan, run))
             if places is not None and run.start != "mean":
-                part_errors += _part_errors(location, places)
-            result = finish(segment(model, scan, run, location))
+                part_errors += _part_errors(result.fitting.location, places)
         except NotFoundError:
             result = None
         for index, (label, reference) in enumerate(zip(model.labels, references, strict=True)):

@@ -18,6 +18,7 @@ from ..imaging.warp import Warp
 
 _OWN, _ALL = 3, 4  # The channels after the intensities: the probability of the structure at hand, and of any.
 _LEVELS = 3  # Of blur. Those of a scan's further channels follow the probabilities.
+_EVERY = np.ones(3, int)
 _TURN, _STRETCH = np.cos(np.radians(20)), np.log(1.25)  # How far a scan's own voxels may differ from the model's.
 
 
@@ -44,6 +45,7 @@ class VoxelFeatures:
     midline: float = 0.05  # the share of all structures' width beyond the middle from which one is mirrored
     settled: float = 0.005  # a probability this close to 0 or 1 is not looked at again
     channels: int = 1  # of a scan
+    band_samples: float = 6  # the first network skips voxels down to so many across a band; 0 for none
 
     @classmethod
     def of_channels(cls, count: int) -> "VoxelFeatures":
@@ -55,9 +57,11 @@ class VoxelFeatures:
         ]
         return replace(plain, stencils=tuple(map(add, plain.stencils, further)), channels=count)
 
-    def undecided(self, probability: np.ndarray) -> np.ndarray:
-        """Flat indices of the voxels that the next network looks at."""
-        return np.flatnonzero(abs(probability - 0.5) < 0.5 - self.settled)
+    def undecided(self, probability: np.ndarray, steps: np.ndarray = _EVERY) -> np.ndarray:
+        """Flat indices of the voxels that the next network looks at, among every so many (3,)."""
+        chosen, lattice = np.zeros(probability.shape, bool), tuple(slice(None, None, step) for step in steps)
+        chosen[lattice] = abs(probability[lattice] - 0.5) < 0.5 - self.settled
+        return np.flatnonzero(chosen)
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,6 +95,11 @@ class FeatureLayout:
     def stencils(self) -> list[np.ndarray]:
         """For each pass, rows (F, 4) of a channel and a voxel offset."""
         return [np.concatenate([self._ball(*row) for row in rows]) for rows in self.features.stencils]
+
+    def first_steps(self, index: int) -> np.ndarray:
+        """How many voxels (3,) apart the first network looks at a structure."""
+        wanted = self.band_widths[index] / (self.features.band_samples or np.inf)
+        return np.maximum(wanted // self.spacing, 1).astype(int)
 
     def _ball(self, channel: int, stride: int, count: int) -> np.ndarray:
         """Thick slices get fewer samples across them than within."""

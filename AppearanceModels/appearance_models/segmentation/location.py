@@ -1,26 +1,26 @@
 """Finding the parts in a scan, and the model's pose and shape from them (section 3.5 of the paper)."""
 
-import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from .. import tuned
 from ..aam.hierarchy import COARSE_RESOLUTIONS
-from ..aam.search import fit
+from ..aam.search import Fit, fit
 from ..aam.shape import Instance
 from ..errors import InputError, NotFoundError
-from ..imaging.affine import compose, fit_similarity, rotation, scale_of, transform
+from ..imaging.affine import compose, fit_similarity, scale_of, transform, turn_of
 from ..imaging.content import emptiness
 from ..imaging.pyramid import Pyramid
 from ..parts.detectors import Candidates
+from ..parts.graph import spread_choice
 from ..parts.model import Match, Pins, best_correlations
 from .model import AppearanceModel
+from .poses import Proposals
 
 _SCALES = (0.6, 1.6)  # A pose of another size than this, relative to the training cases, is a false match.
-_MOST_SAMPLES = 4_000_000  # Searched over all other orientations together, so that a large scan is refused in time.
+_MATCHES, _UPRIGHT_TRIALS, _TURNED_TRIALS, _FINALISTS = 3, 6, 12, 3
 _LARGEST_SEARCH = 60_000_000
 
 
@@ -35,36 +35,100 @@ class Location:
     instance: Instance | None
 
 
+@dataclass(frozen=True, eq=False)
+class _Trial:
+    """A start, and where a search from it ends."""
+
+    start: Instance
+    fit: Fit
+
+    @classmethod
+    def of(cls, model: AppearanceModel, scan: Pyramid, start: Instance, resolutions: int) -> "_Trial":
+        return cls(start, fit(model.aam.overall, scan, start, resolutions))
+
+    @property
+    def score(self) -> float:
+        return self.fit.similarity * self.fit.penalty
+
+
 def locate(model: AppearanceModel, scan: Pyramid, start: str = "parts") -> Location:
-    """Search in the scan's own orientation, and then in others until the appearance model agrees with the parts."""
-    samples = _samples_to_search(model, scan)
-    best = _search(model, scan, scan.frame, start)
-    if start != "parts":
-        return best
-    usual = model.usual.coarse_score
-    best_score = _coarse_score(model, scan, best)[0]
-    frames = itertools.islice(_other_frames(scan.frame), _MOST_SAMPLES // samples)
-    while best_score < usual.below(tuned.USUAL) and (frame := next(frames, None)) is not None:
-        other = _search(model, scan, frame, start)
-        score, pose = _coarse_score(model, scan, other)
-        if score > max(best_score - 0.1, model.usual.least_detection_score):  # Promising: look again in the pose found.
-            again = _search(model, scan, pose, start)
-            score, other = max(
-                (score, other), (_coarse_score(model, scan, again)[0], again), key=lambda trial: trial[0]
-            )
-        if score - tuned.OTHER_POSE_HANDICAP > best_score:
-            best_score, best = score - tuned.OTHER_POSE_HANDICAP, other
-    return best
+    """The parts in the scan's own orientation. Unless the appearance model confirms them, other places and turns too."""
+    _require_searchable(model, scan)
+    first = _search(model, scan, scan.frame, start)
+    if start != "parts" or _coarse_score(model, scan, first) > model.usual.convincing_score:
+        return first
+    shape, proposals = model.aam.overall.shape, Proposals.of(model, scan)
+    upright = proposals.within(np.radians(tuned.UPRIGHT), scan.frame)
+    poses = [scan.frame, *proposals.best(_UPRIGHT_TRIALS, upright), *proposals.best(_TURNED_TRIALS, ~upright)]
+    best = _best(model, scan, [*_part_starts(model, first), *map(shape.mean, poses)])
+    return first if best.start is first.instance else _confirmed(model, scan, best)
+
+
+def locate_near(model: AppearanceModel, scan: Pyramid, point: np.ndarray, structure_index: int) -> Location:
+    """The best location that has a structure at a `point` (3,), which someone has clicked on."""
+    _require_searchable(model, scan)
+    shape, structure = model.aam.overall.shape, model.structures[structure_index]
+    inside = structure.distance.grid.points()[structure.distance.array <= 0.4 * structure.distance.array.min()]
+    inside = inside[np.argsort(np.linalg.norm(inside - inside.mean(axis=0), axis=1))]
+    places = inside[spread_choice(inside, _UPRIGHT_TRIALS, 0.25 * np.cbrt(structure.volume))]
+    turn, proposals = scan.frame[:3, :3], Proposals.of(model, scan)
+    reach = max(0.2 * np.cbrt(structure.volume), model.parts.parts.detectors.pyramid[0].spacing)
+    near = structure.within(reach, (np.linalg.inv(proposals.poses) @ [*point, 1])[:, :3])
+    poses = [*(compose(turn, point - turn @ place) for place in places), *proposals.best(_TURNED_TRIALS, near)]
+
+    def holds(instance: Instance) -> bool:
+        return bool(structure.within(reach, shape.warp(instance).backward(point[None]))[0])
+
+    return _confirmed(model, scan, _best(model, scan, list(map(shape.mean, poses)), holds))
+
+
+def _best(
+    model: AppearanceModel, scan: Pyramid, starts: Sequence[Instance], allowed: Callable[[Instance], bool] = bool
+) -> _Trial:
+    """Search briefly from every start, and wholly from the best few. Only searches that end `allowed` count."""
+
+    def merit(trial: _Trial) -> tuple[bool, float]:
+        turn = turn_of(np.linalg.inv(scan.frame) @ trial.fit.instance.pose)
+        handicap = np.interp(turn, [tuned.UPRIGHT / 2, 2 * tuned.UPRIGHT], [0, tuned.OTHER_POSE_HANDICAP])
+        return allowed(trial.fit.instance), trial.score - handicap
+
+    brief = sorted((_Trial.of(model, scan, each, COARSE_RESOLUTIONS) for each in starts), key=merit, reverse=True)
+    finest = len(model.aam.overall.resolutions)
+    again = [each.start for each in brief[:_FINALISTS]]
+    again += [model.aam.overall.shape.mean(each.fit.instance.pose) for each in brief[:_FINALISTS]]
+    best = max((_Trial.of(model, scan, each, finest) for each in again), key=merit)
+    return best if merit(best)[0] else _Trial(starts[0], Fit(starts[0], 0, 1))
+
+
+def _confirmed(model: AppearanceModel, scan: Pyramid, trial: _Trial) -> Location:
+    """The parts as they respond where a search has ended."""
+    candidates = model.parts.parts.detectors.candidates(scan, trial.fit.instance.pose)
+    near = model.parts.near(candidates, model.aam.overall.shape.warp(trial.fit.instance)(model.parts.points))
+    match = Match.of(candidates, np.where(near.any(axis=1), near.argmax(axis=1), -1), {})
+    return Location("parts", scan.frame, candidates, match, trial.start)
+
+
+def _part_starts(model: AppearanceModel, location: Location) -> Iterator[Instance]:
+    """From the best match, and then from the best without the candidates that have been used."""
+    candidates, match, instance = location.candidates, location.match, location.instance
+    for _ in range(_MATCHES):
+        if instance:
+            yield instance
+        used = np.arange(candidates.scores.shape[1]) == match.choices[:, None]
+        candidates = replace(candidates, scores=np.where(used, -np.inf, candidates.scores))
+        instance = _instance(model, match := model.parts.match(candidates, {}), {})
 
 
 def trial_score(model: AppearanceModel, scan: Pyramid, frame: np.ndarray | None = None) -> float:
     """The similarity after one quick search in the orientation of `frame` (4, 4), by default the scan's own."""
-    _samples_to_search(model, scan)
-    return _coarse_score(model, scan, _search(model, scan, scan.frame if frame is None else frame, "parts"))[0]
+    _require_searchable(model, scan)
+    return _coarse_score(model, scan, _search(model, scan, scan.frame if frame is None else frame, "parts"))
 
 
 def relocate(model: AppearanceModel, location: Location, start: str, pins: Pins) -> Location:
     """The location for another start or with parts pinned, from the candidates already found."""
+    if start == location.start and not pins:
+        return location
     candidates = location.candidates
     match = best_correlations(candidates, pins) if start == "correlation" else model.parts.match(candidates, pins)
     shape = model.aam.overall.shape
@@ -72,8 +136,8 @@ def relocate(model: AppearanceModel, location: Location, start: str, pins: Pins)
     return replace(location, start=start, match=match, instance=instance)
 
 
-def _samples_to_search(model: AppearanceModel, scan: Pyramid) -> int:
-    """The size of one search. A scan that cannot show the parts, or would not fit in memory, is refused at once."""
+def _require_searchable(model: AppearanceModel, scan: Pyramid) -> None:
+    """A scan that cannot show the parts, or would not fit in memory, is refused at once."""
     grid, spacing = scan.scan.grid, model.parts.parts.detectors.pyramid[0].spacing
     if state := emptiness(scan.scan.array):
         raise NotFoundError(f"The scan is {state}. Check that it is the right file.")
@@ -82,25 +146,20 @@ def _samples_to_search(model: AppearanceModel, scan: Pyramid) -> int:
             f"The scan's voxels of {grid.spacing.min():.2g} mm are too coarse for parts at {spacing:.2g} mm. "
             "Check that it shows the same anatomy as the model was trained on."
         )
-    samples = int(grid.size * grid.voxel_volume / spacing**3) + 1
-    if samples > _LARGEST_SEARCH:
+    if grid.size * grid.voxel_volume / spacing**3 > _LARGEST_SEARCH:
         raise InputError(
             f"the scan: is too large to search at {spacing:.2g} mm for so small a structure. Crop it first."
         )
-    return samples
 
 
 def _search(model: AppearanceModel, scan: Pyramid, frame: np.ndarray, start: str) -> Location:
     candidates = model.parts.parts.detectors.candidates(scan, frame)
-    return relocate(model, Location(start, scan.frame, candidates, best_correlations(candidates, {}), None), start, {})
+    return relocate(model, Location("", scan.frame, candidates, best_correlations(candidates, {}), None), start, {})
 
 
-def _coarse_score(model: AppearanceModel, scan: Pyramid, location: Location) -> tuple[float, np.ndarray]:
-    """The similarity after a coarse search from a location, and the pose that it ends in."""
-    if location.instance is None:
-        return -1.0, location.candidates.frame
-    result = fit(model.aam.overall, scan, location.instance, COARSE_RESOLUTIONS)
-    return result.similarity * result.penalty, result.instance.pose
+def _coarse_score(model: AppearanceModel, scan: Pyramid, location: Location) -> float:
+    """The similarity after a coarse search from a location."""
+    return _Trial.of(model, scan, location.instance, COARSE_RESOLUTIONS).score if location.instance else -1.0
 
 
 def _instance(model: AppearanceModel, match: Match, pins: Pins) -> Instance | None:
@@ -119,15 +178,3 @@ def _instance(model: AppearanceModel, match: Match, pins: Pins) -> Instance | No
     pose = poses[int(np.minimum(misses, tolerance).sum(axis=1).argmin())]
     pinned = np.isin(np.flatnonzero(match.seen), list(pins))
     return model.aam.overall.shape.fit(points, targets, np.where(pinned, errors / 3, errors), pose, pinned)
-
-
-def _other_frames(view: np.ndarray) -> Iterator[np.ndarray]:
-    """The patient's axes if the scan is oblique, then a ring of tilts, then every quarter turn."""
-    if np.trace(view[:3, :3]) < 1 + 2 * np.cos(np.radians(10)):
-        yield compose(np.eye(3), view[:3, 3])
-    corners = Rotation.create_group("I").as_rotvec()  # Its twelve smallest turns are about an icosahedron's corners.
-    axes = corners[np.argsort(np.linalg.norm(corners, axis=1).round(6), kind="stable")[1:13]]
-    tilts = [rotation(np.radians(30) * axis / np.linalg.norm(axis)) for axis in axes]
-    quarters = sorted(Rotation.create_group("O").as_matrix().round(), key=lambda turn: -np.trace(turn))[1:]
-    for turn in tilts + quarters:
-        yield view @ compose(turn, np.zeros(3))

@@ -64,10 +64,10 @@ class AppearanceModel:
     def synthesise(self, shape: np.ndarray, appearance: np.ndarray) -> tuple[Instance, Volume]:
         """The global model's instance and image for its first shape and appearance modes, in standard deviations."""
         model = self.aam.overall
-        finest, count = model.resolutions[-1], model.shape.mode_count
-        parameters = appearance @ finest.combined[: len(appearance)]
-        parameters[: len(shape)] += shape
-        instance = Instance(np.eye(4), parameters[:count])
+        finest, count = model.resolutions[-1], model.shape.learnt_count
+        parameters, instance = appearance @ finest.combined[: len(appearance)], model.shape.mean(np.eye(4))
+        instance.shape[:count] = parameters[:count]
+        instance.shape[: len(shape)] += shape
         texture = finest.texture.image(parameters[count:])
         grid = texture.grid.padded(2)
         return instance, Volume(texture.sample(model.shape.warp(instance).backward(grid.points())), grid)

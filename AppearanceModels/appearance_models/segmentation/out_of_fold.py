@@ -47,7 +47,10 @@ def fit_out_of_fold(
 ) -> Steps[tuple[OutOfFoldFit, ...]]:
     folds = [range(len(pairs))[first::_FOLDS] for first in range(min(_FOLDS, len(pairs)))]
     work = [
-        ([each for index, each in enumerate(observations) if index not in fold], [pairs[index] for index in fold])
+        (
+            [each for index, each in enumerate(observations) if index not in fold] or observations,
+            [pairs[index] for index in fold],
+        )
         for fold in folds
     ]
     results = yield from map_steps(partial(_fold, structures, regions, parts), work, "Fitting unseen cases", executor)
@@ -71,7 +74,7 @@ def _fit_case(
     whole, segmentation = case.load()
     shape, pyramid = model.overall.shape, Pyramid.of(whole)
     pose = fit_similarity(shape.points, truth(shape.points))
-    match = parts.match(parts.parts.detectors.candidates_near(pyramid, pose), {})
+    match = parts.match(parts.parts.detectors.candidates_near(pyramid, pose, 5), {})
     points, targets, errors = parts.points[match.seen], match.points[match.seen], parts.errors[match.seen]
     start = shape.fit(points, targets, errors, pose) if len(points) >= 3 else shape.mean(pose)
     scan = model.surroundings(pyramid, start)

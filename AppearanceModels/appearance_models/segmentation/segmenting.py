@@ -76,7 +76,7 @@ class Result:
 def segment(
     model: AppearanceModel, scan: Volume, settings: SegmentSettings | None = None, location: Location | None = None
 ) -> Steps[Result]:
-    """Raises `NotFoundError`. A `location`, perhaps with pinned parts, replaces the search for the parts."""
+    """Raises `NotFoundError`, unless a `location` says where the structures are, as from a click or pinned parts."""
     check_channels(model, scan)
     settings, is_guided = settings or SegmentSettings(), location is not None
     yield Progress("Finding the parts", 0, 3)
@@ -85,7 +85,8 @@ def segment(
     yield Progress("Fitting the models", 1, 3)
     fitting = fit_models(model, pyramid, location, Modality.of(scan, settings.modality))
     unsure = () if is_guided else unsure_sides(model, pyramid, fitting.overall.instance.pose, fitting.detection_score)
-    require_found(model, fitting)
+    if not is_guided:
+        require_found(model, fitting)
     yield Progress("Labelling", 2, 3)
     result = label_voxels(model, pyramid.scan, fitting, settings.stage, scan.grid)
     caveats = Caveats.of(model, scan, result.segmentation.segments, fitting.warps(model, "structures"), unsure)

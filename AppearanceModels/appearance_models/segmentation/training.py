@@ -12,7 +12,6 @@ from ..aam.hierarchy import HierarchicalAAM, observe_case, regions_of
 from ..aam.reference import average_cases
 from ..cohort.case import Case
 from ..cohort.check import check_cohort
-from ..errors import InputError
 from ..imaging.segmentation import Label
 from ..parts.model import PartsModel
 from ..parts.ranking import rank_detectors
@@ -31,7 +30,6 @@ from .out_of_fold import OutOfFoldFit, fit_out_of_fold
 from .settings import TrainingSettings
 
 T = TypeVar("T")
-LEAST_CASES = 3
 
 
 def train(
@@ -40,15 +38,13 @@ def train(
     settings: TrainingSettings | None = None,
     executor: Executor | None = None,
     checkpoints: Checkpoints | None = None,
+    earlier: AppearanceModel | None = None,
 ) -> Steps[AppearanceModel]:
     """Learn the named structures, by default all. With `checkpoints`, an interrupted run resumes."""
     settings = settings or TrainingSettings()
     cohort = yield from check_cohort(cases, labels, settings.modality, executor)
     training_set = yield from summarise_cases(replace(cohort, labels=_with_distinct_values(cohort.labels)), executor)
     training_set, swapped = without_swapped(training_set)
-    if len(training_set.cases) < LEAST_CASES:
-        count = f"Training needs {LEAST_CASES} labelled cases or more, and has {len(training_set.cases)}. Add cases."
-        raise InputError("\n".join([count, *cohort.skipped, *swapped]))
     inputs = digest(training_set.labels, settings, [each.digest for each in training_set.summaries])
 
     def kept(stage: str, steps: Steps[T]) -> Steps[T]:
