@@ -31,6 +31,7 @@ set(MODULE_PYTHON_SCRIPTS
   appearance_models/cohort/case.py
   appearance_models/cohort/check.py
   appearance_models/cohort/dataset.py
+  appearance_models/cohort/drawn.py
   appearance_models/cohort/files.py
   appearance_models/cohort/finding.py
   appearance_models/cohort/folders.py
@@ -149,6 +150,7 @@ set(MODULE_PYTHON_SCRIPTS
   appearance_models/registration/closest_points.py
   appearance_models/registration/groupwise.py
   appearance_models/registration/images.py
+  appearance_models/registration/label_images.py
   appearance_models/registration/sides.py
   appearance_models/registration/summaries.py
   appearance_models/registration/surfaces.py
@@ -217,6 +219,7 @@ set(MODULE_PYTHON_SCRIPTS
   appearance_models/segmentation/classifier.py
   appearance_models/segmentation/classifier_training.py
   appearance_models/segmentation/confidence.py
+  appearance_models/segmentation/continuing.py
   appearance_models/segmentation/evaluation.py
   appearance_models/segmentation/export.py
   appearance_models/segmentation/features.py

@@ -90,14 +90,17 @@ def train(
     settings: TrainingSettings | None = None,
     *,
     names: Mapping[int, str] | None = None,
+    earlier: AppearanceModel | None = None,
     executor: Executor | None = None,
     progress: Reporter | None = None,
 ) -> AppearanceModel:
     """Learn to segment the structures in `labels`, by default all.
 
-    `cohort` is a path, or pairs of a scan and its segmentation, in whose label maps `names` name the values.
+    `cohort` is a path, or pairs of a scan and its segmentation, in whose label maps `names` name the values. An
+    `earlier` model of some of its cases saves most of the work.
     """
-    return finish(training.train(cases_from(cohort, names), _listed(labels), settings, executor), progress)
+    steps = training.train(cases_from(cohort, names), _listed(labels), settings, executor, earlier=earlier)
+    return finish(steps, progress)
 
 
 def segment(model: AppearanceModel, image: Channels, settings: SegmentSettings | None = None) -> Segmented:

@@ -20,7 +20,9 @@ def warps():
     bends = np.array([np.sin(LATTICE.points() @ random.normal(0, 0.05, (3, 3))) for _ in range(3)])
     amounts = random.normal(size=(12, 3)) * [3, 2, 1]
     fields = np.tensordot(amounts - amounts.mean(axis=0), bends, 1)
-    return [without_pose(Warp(POSE, Volume(field, LATTICE)), POINTS, LATTICE) for field in fields]
+    warps = [without_pose(Warp(POSE, Volume(field, LATTICE)), POINTS, LATTICE) for field in fields]
+    mean = np.mean([each.displacement.array for each in warps], axis=0)
+    return [Warp(each.pose, Volume(each.displacement.array - mean, LATTICE)) for each in warps]
 
 
 def test_the_modes_agree_with_scikit_learn(warps):

@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 
 from appearance_models.cohort.case import LoadedCase
-from appearance_models.errors import InputError
 from appearance_models.formats.aam import MODEL_FORMAT, checkpoints_in
 from appearance_models.imaging.affine import compose
 from appearance_models.imaging.metrics import dice
@@ -108,9 +107,13 @@ def test_cases_with_a_missing_or_misplaced_segment_are_named(coarse_cases):
     assert "correspondence looks wrong" in report.warnings[1]
 
 
-def test_too_few_cases_are_refused(coarse_cases):
-    with pytest.raises(InputError, match="3 labelled cases or more, and has 2"):
-        finish(train(coarse_cases[:2]))
+@pytest.mark.parametrize("count", [1, 2])
+def test_one_case_is_enough(coarse_cases, count, tmp_path):
+    MODEL_FORMAT.save(finish(train(coarse_cases[:count], (), replace(BRIEF, effort=0.1))), tmp_path / "few.aam")
+    model = MODEL_FORMAT.load(tmp_path / "few.aam")
+    for case in coarse_cases[4:]:
+        for found in finish(segment(model, case.scan)).segmentation.segments:
+            assert dice(found.on(case.scan.grid), case.segmentation.find(found.label.name).on(case.scan.grid)) > 0.8
 
 
 def test_the_report_describes_the_shape_model(small_model):

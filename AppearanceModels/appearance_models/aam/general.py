@@ -21,13 +21,13 @@ def share_left(case_count: int) -> float:
 
 
 def smooth_fields(points: np.ndarray, lattice: Grid) -> Volume:
-    """Fields (X, Y, Z, k) on the lattice, broadest first. Their squares add up to 1 at the average of the points (P, 3)."""
+    """Fields (X, Y, Z, k) on the lattice, broadest first. At the points (P, 3), their squares add up to about 1."""
     points = points[np.random.default_rng(0).permutation(len(points))[:_MOST_POINTS]]
     radius, count = np.linalg.norm(points.std(axis=0)) + 1e-6, min(tuned.GENERAL_FIELDS, len(points) - 1)
 
     def kernel(places: np.ndarray) -> np.ndarray:
         squares = cdist(places, points, "sqeuclidean") / radius**2
-        return sum(weight * np.exp(-0.5 * squares / width**2) for width, weight in tuned.GENERAL_KERNEL)
+        return np.sum([weight * np.exp(-0.5 * squares / width**2) for width, weight in tuned.GENERAL_KERNEL], axis=0)
 
     own, anywhere = kernel(points), kernel(lattice.points().reshape(-1, 3))
     means = own.mean(axis=0)  # The pose takes any constant, so the fields have none.

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import compress
 
 import numpy as np
 
@@ -40,17 +41,20 @@ class HierarchicalAAM:
     local: tuple[AAM, ...]
 
     @classmethod
-    def learn(cls, regions: Sequence[ModelRegion], observations: Sequence[Sequence[Observation]]) -> "HierarchicalAAM":
-        """From each case's observations of the regions that `regions_of` gave."""
-        overall, *local = zip(*observations, strict=True)
-        radius = regions[0].radius
-        return cls(
-            AAM.learn(regions[0], overall, np.array([radius / 3] * 3 + [0.25] * 3 + [0.1])),
-            tuple(
-                AAM.learn(region, seen, _pose_deviations(region, seen, overall))
-                for region, seen in zip(regions[1:], local, strict=True)
-            ),
-        )
+    def learn(
+        cls, regions: Sequence[ModelRegion], observations: Sequence[Sequence[Observation]], drawn: np.ndarray
+    ) -> "HierarchicalAAM":
+        """From each case's observations of the regions that `regions_of` gave.
+
+        `drawn` (cases, S) says which case has which structure. One that no case has is learnt from where it should be.
+        """
+        overall, radius, local = [each[0] for each in observations], regions[0].radius, []
+        for index, (region, has) in enumerate(zip(regions[1:], drawn.T, strict=True), 1):
+            whole, seen = zip(
+                *((each[0], each[index]) for each in compress(observations, has | ~has.any())), strict=True
+            )
+            local.append(AAM.learn(region, seen, _pose_deviations(region, seen, whole)))
+        return cls(AAM.learn(regions[0], overall, np.array([radius / 3] * 3 + [0.25] * 3 + [0.1])), tuple(local))
 
     def surroundings(self, scan: Pyramid, instance: Instance) -> Pyramid:
         """The part of a scan that a search from `instance` may read."""

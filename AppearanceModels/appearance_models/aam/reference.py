@@ -8,6 +8,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from ..cohort.case import Case
+from ..cohort.drawn import Drawn
 from ..imaging.distance import signed_distance
 from ..imaging.grid import Grid
 from ..imaging.pyramid import Pyramid
@@ -16,7 +17,7 @@ from ..imaging.volume import Volume
 from ..imaging.warp import Warp
 from ..parts.detectors import SIZES, Level
 from ..registration.groupwise import Correspondence
-from ..registration.summaries import TrainingSet, segments_of
+from ..registration.summaries import TrainingSet
 from ..runtime.executors import map_steps
 from ..runtime.progress import Steps
 from .structure import Structure
@@ -59,17 +60,22 @@ def average_cases(
 
     structures, overlaps = [], []
     for index, (label, grid) in enumerate(zip(training_set.labels, grids, strict=True)):
-        masks = [np.unpackbits(each[index], count=grid.size).reshape(grid.shape) for each, _ in warped]
-        share = Volume(np.asarray(np.mean(masks, axis=0)), grid).smoothed(0.4 * grid.spacing[0]).array
+        unpacked = (np.unpackbits(each[index], axis=1, count=grid.size).reshape(2, *grid.shape) for each, _ in warped)
+        masks, known = zip(*unpacked, strict=True)
+        share = np.sum(masks, axis=0, dtype=np.float32) / np.maximum(np.sum(known, axis=0, dtype=np.float32), 1)
+        share = Volume(share, grid).smoothed(0.4 * grid.spacing[0]).array
         mean = share >= max(np.sort(share, axis=None)[-max(int(share.sum()), 1)], 1e-6)  # Keeps the mean volume.
         structures.append(Structure(label, signed_distance(Volume(mean, grid)).smoothed(0.5 * grid.spacing[0])))
-        overlaps.append([2 * mask[mean].sum() / (mask.sum() + mean.sum() + 1e-9) for mask in masks])
-    return MeanAnatomy(tuple(structures), np.mean(overlaps, axis=0), spacings, image_grid, tuple(b for _, b in warped))
+        sizes = [np.count_nonzero(mask) + np.count_nonzero(own & mean) for mask, own in zip(masks, known, strict=True)]
+        overlaps.append([2 * np.count_nonzero(mask & mean) for mask in masks] / np.maximum(sizes, 1))
+    overlap = np.average(np.transpose(overlaps), axis=1, weights=training_set.drawn)
+    return MeanAnatomy(tuple(structures), overlap, spacings, image_grid, tuple(b for _, b in warped))
 
 
 def _structure_grid(training_set: TrainingSet, warps: Sequence[Warp], index: int, voxel: float) -> Grid:
-    boundaries = [summary.boundaries[index] for summary in training_set.summaries][:20]
-    clouds = [warp.backward(boundary.points) for warp, boundary in zip(warps, boundaries, strict=False)]
+    holders = training_set.holders[index][:20]
+    boundaries = [training_set.summaries[case].boundaries[index] for case in holders]
+    clouds = [warps[case].backward(boundary.points) for case, boundary in zip(holders, boundaries, strict=True)]
     bounds = np.median([(cloud.min(axis=0), cloud.max(axis=0)) for cloud in clouds], axis=0)
     width = float(np.cbrt(np.median([boundary.volume for boundary in boundaries])))
     margin = max(0.45 * width, 7 * voxel)
@@ -80,13 +86,14 @@ def _structure_grid(training_set: TrainingSet, warps: Sequence[Warp], index: int
 def _warped(
     labels: Sequence[Label], grids: Sequence[Grid], image_grid: Grid, spacings: Sequence[float], pair: tuple[Case, Warp]
 ) -> tuple[list[np.ndarray], np.ndarray]:
-    """A case's masks as packed bits, and its weighted pyramid levels followed by their weight."""
+    """Each mask and where it is known, as packed bits, and the weighted pyramid levels followed by their weight."""
     case, warp = pair
     scan, segmentation = case.load()
-    masks = [
-        np.packbits(segment.mask.padded(1).sample(warp(grid.points())) >= 0.5)
-        for segment, grid in zip(segments_of(segmentation, labels), grids, strict=True)
-    ]
+    drawn, masks = Drawn.of(segmentation, labels), []
+    for segment, grid in zip(drawn.segments, grids, strict=True):
+        points = warp(grid.points()).reshape(-1, 3)
+        known = drawn.knows(points) & bool(segment.voxel_count)
+        masks.append(np.packbits([known & (segment.mask.padded(1).sample(points) >= 0.5), known], axis=1))
     points = warp(image_grid.points())
     pyramid = Pyramid.of(scan).around(points.reshape(-1, 3))
     levels = np.array([pyramid.level(spacing).sample(points) for spacing in spacings])

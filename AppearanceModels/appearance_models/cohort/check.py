@@ -49,11 +49,13 @@ def check_cohort(
     modality: str | Modality = "auto",
     executor: Executor | None = None,
     same_units: bool = False,
+    partial_cases: bool = False,
 ) -> Steps[CheckedCohort]:
     """Load every case. All that cannot be read are raised together, as is a name that no case has.
 
     The `wanted` structures are names, or a model's labels; by default, those that half of the cases hold. `modality` is
-    what the user says, or a model's. For `same_units`, see `Modality.conflict`.
+    what the user says, or a model's. For `same_units`, see `Modality.conflict`. With `partial_cases`, one
+    that has only some of the structures is usable, and is named too.
     """
     if not cases:
         raise InputError("there is no case. Choose at least one scan with its segmentation.")
@@ -63,9 +65,10 @@ def check_cohort(
     all_lone = all(len(each.labels) <= 1 for each in contents)
     labels = _structures(contents, wanted, all_lone, [each for each in results if isinstance(each, str)])
     usual = Modality.usual([each.modality for each in contents]) if isinstance(modality, str) else modality
-    usable, skipped = [], []
+    usable, skipped, untaught = [], [], set(labels)
     for case, each in zip(cases, contents, strict=True):
         faults = [fault for label in labels if (fault := each.fault(label, all_lone and len(labels) == 1))]
+        lacking, faults = (faults, []) if partial_cases and len(faults) < len(labels) else ([], faults)
         if each.emptiness:
             faults.append(f"its scan is {each.emptiness} around {' and '.join(repr(own.name) for own in labels)}")
         elif conflict := each.modality.conflict(usual, matches_well=True, same_units=same_units):
@@ -74,8 +77,12 @@ def check_cohort(
             skipped.append(f"{case.name}: is left out: {'; '.join(faults)}.")
         else:
             usable.append(case)
-    if not usable:
-        raise InputError(listing("the cohort", [*skipped, "No case is left. Choose fewer structures, or draw them."]))
+            untaught &= {label for label in labels if lacking and each.fault(label)}
+            skipped += [f"{case.name}: teaches only its other structures: {'; '.join(lacking)}."] * bool(lacking)
+    if untaught:
+        wording = " for " + " or ".join(repr(label.name) for label in labels if label in untaught) if usable else ""
+        advice = f"No case is left{wording}. Choose fewer structures, or draw them."
+        raise InputError(listing("the cohort", [*skipped, advice]))
     return CheckedCohort(tuple(usable), labels, usual, tuple(skipped))
 
 

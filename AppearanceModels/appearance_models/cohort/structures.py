@@ -60,6 +60,14 @@ def structure_in(segmentation: Segmentation, members: Sequence[Label], names: Se
     return Segmentation(tuple(chosen), segmentation.grid).union()
 
 
+def reference_in(segmentation: Segmentation, label: Label, is_only: bool) -> Segment | None:
+    """The segments that are one of a model's structures, as one. The only structure may be a lone unnamed segment."""
+    offered = [segment.label for segment in segmentation.segments]
+    found = tuple(segmentation.segments[n] for n in (choose([label], offered) if is_only else matches(label, offered)))
+    is_drawn = any(each.voxel_count for each in found)
+    return Segmentation(found, segmentation.grid).union() if is_drawn else next(iter(found), None)
+
+
 def no_such_segment(name: str, offered: Sequence[Label]) -> str:
     listed = ", ".join(repr(label.name) for label in offered) or "none"
     return f"there is no segment {name!r}. The segments are: {listed}. Name the one that is meant."

@@ -20,7 +20,7 @@ from ..runtime.checkpoints import Checkpoints
 from ..segmentation.classifier import VoxelClassifier
 from ..segmentation.confidence import ScoreStatistics, UsualScores
 from ..segmentation.features import FeatureLayout, VoxelFeatures
-from ..segmentation.model import AppearanceModel, TrainingReport
+from ..segmentation.model import AppearanceModel, CaseRecord, TrainingReport
 from ..segmentation.settings import TrainingSettings
 from . import upgrades
 from .archive import Format
@@ -37,7 +37,8 @@ TRAINING_SETTINGS = Record(
     seed=SEED,
     modality=SAID_MODALITY,
 )
-_TEMPLATE = Record(Template, image=volume("*"), size=NUMBER)
+_TEMPLATE = Record(Template, image=volume("*"), size=NUMBER, bearing=Field(List(NUMBER, "3"), (0, 0, 0)))
+_WARP = Record(Warp, pose=MATRIX, displacement=volume("3"))
 _DETECTORS = Record(
     Detectors,
     "",
@@ -132,14 +133,14 @@ _MODEL = Record(
         overlaps=List(_SCORE, "S"),
     ),
     window=Field(Optional(List(Optional(NUMBER), "2")), None),
+    cases=Field(List(Record(CaseRecord, scan=TEXT, segments=TEXT, warp=_WARP)), ()),
     report=Record(
         TrainingReport, case_count=INTEGER, compactness=Array("*"), generalisation=Array("*"), warnings=List(TEXT)
     ),
 )
 MODEL_FORMAT = Format[AppearanceModel]("parts-and-appearance model", _MODEL, (upgrades.model_from_1,))
 
-_WARPS = List(Record(Warp, pose=MATRIX, displacement=volume("3")))
-_STAGES = {"correspondence": Record(Correspondence, template=_TEMPLATE, warps=_WARPS), "ranking": _RANKING}
+_STAGES = {"correspondence": Record(Correspondence, template=_TEMPLATE, warps=List(_WARP)), "ranking": _RANKING}
 
 
 def checkpoints_in(folder: Path) -> Checkpoints:

@@ -4,6 +4,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 LPS_RAS = np.diag([-1.0, -1.0, 1.0, 1.0])  # Takes either frame to the other.
+_QUARTER_TURNS = Rotation.create_group("O").as_matrix().round()
 
 
 def compose(linear: np.ndarray, offset: np.ndarray) -> np.ndarray:
@@ -42,6 +43,12 @@ def turn_of(matrix: np.ndarray) -> float:
     return float(np.degrees(Rotation.from_matrix(nearest_rotation(matrix[:3, :3])).magnitude()))
 
 
+def quarter_turned(frame: np.ndarray, like: np.ndarray) -> np.ndarray:
+    """A rigid pose (4, 4) with its axes exchanged and reversed so as to be the nearest to those of `like`."""
+    turns = frame[:3, :3] @ _QUARTER_TURNS
+    return compose(turns[np.einsum("nij,ij->n", turns, like[:3, :3]).argmax()], frame[:3, 3])
+
+
 def rotation(vector: np.ndarray) -> np.ndarray:
     """The rotation (3, 3) about `vector` by its length in radians."""
     return Rotation.from_rotvec(vector).as_matrix()
@@ -56,6 +63,12 @@ def fit_similarity(source: np.ndarray, target: np.ndarray, weights: np.ndarray |
     turn = nearest_rotation(covariance)
     linear = turn * np.sum(turn * covariance) / (weights @ np.sum(centred**2, axis=1))
     return compose(linear, target_centre - linear @ source_centre)
+
+
+def fit_rigid(source: np.ndarray, target: np.ndarray) -> np.ndarray:
+    """`fit_similarity` without the scale."""
+    turn = nearest_rotation(fit_similarity(source, target)[:3, :3])
+    return compose(turn, target.mean(axis=0) - turn @ source.mean(axis=0))
 
 
 def fit_affine(source: np.ndarray, target: np.ndarray) -> np.ndarray:

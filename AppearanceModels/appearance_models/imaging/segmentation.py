@@ -120,11 +120,11 @@ class Segmentation:
         return Segmentation(segments, self.grid.moved(matrix))
 
     def ignored(self, points: np.ndarray) -> np.ndarray:
-        """Which points (..., 3) touch the segment called ``ignore``, where the truth is unknown."""
+        """Which points (..., 3) lie in the segment called ``ignore``, where the truth is unknown."""
         unknown = self.find(IGNORE)
         if not (unknown and unknown.voxel_count):
             return np.zeros(points.shape[:-1], bool)
-        return unknown.mask.padded(1).sample(points) > 0.01
+        return unknown.mask.padded(1).sample(points) > 0.5
 
     def find(self, name: str) -> Segment | None:
         """The segment of that name, or else the one whose label value is that number."""

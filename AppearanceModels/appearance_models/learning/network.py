@@ -61,18 +61,23 @@ def train_network(
     stage: str,
     batch: int = _BATCH,
     decay: float = 0.05,
+    start: Network | None = None,
+    pace: float = 1.0,
 ) -> Steps[Network]:
     """Learn targets (N,) or (N, T) in [0, 1] from features (N, F) of any numeric type, shown `samples` random rows.
 
     The inputs are partly whitened and each step's momentum is orthogonalised (Jordan et al.'s Muon). Together these
     need several times fewer steps than Adam on raw intensities, whose neighbours are nearly equal. A higher
-    `decay` of the weights gives a smoother answer.
+    `decay` of the weights gives a smoother answer. Going on from a `start`, a `pace` under 1 keeps more of it.
     """
     random = np.random.default_rng(seed)
     centre, whitening = _whitening(features[random.integers(len(features), size=20000)])
     sizes = [features.shape[1], *hidden, targets[0].size]
     weights = [random.normal(0, rows**-0.5, (rows, columns)).astype(np.float32) for rows, columns in pairwise(sizes)]
     biases = [np.zeros(size, np.float32) for size in sizes[1:]]
+    if start:
+        weights = [np.linalg.solve(whitening, start.weights[0]), *map(np.copy, start.weights[1:])]
+        biases = [start.biases[0] + centre @ start.weights[0], *map(np.copy, start.biases[1:])]
     momenta = [np.zeros_like(values) for values in weights + biases]
 
     def network() -> Network:
@@ -87,7 +92,7 @@ def train_network(
         gradient = network().gradient(features.take(rows, axis=0), targets[rows].astype(np.float32))
         first = whitening.T @ (gradient.weights[0] - np.outer(centre, gradient.biases[0]))
         slopes = [first, *gradient.weights[1:], *gradient.biases]
-        rate = _RATE * min(1, (step + 1) / 20, 1.25 * (1 - step / steps))
+        rate = pace * _RATE * min(1, (step + 1) / 20, 1.25 * (1 - step / steps))
         for values, momentum, slope in zip(weights + biases, momenta, slopes, strict=True):
             momentum *= _MOMENTUM
             momentum += slope

@@ -30,6 +30,13 @@ class ClosestPoints:
             pose = fit(transform(pose, self.moving[sources, :3]), self.fixed[targets, :3]) @ pose
         return pose
 
+    def align_piece(self, pose: np.ndarray, rounds: int, fit: Callable[..., np.ndarray]) -> tuple[np.ndarray, float]:
+        """`align` for a fixed cloud that is only a piece of the moving one, and the mean distance that it has left."""
+        for _ in range(rounds):
+            distances, sources = self._trees[0].query(_moved(np.linalg.inv(pose), self.fixed))
+            pose = fit(transform(pose, self.moving[sources, :3]), self.fixed[:, :3]) @ pose
+        return pose, float(distances.mean())
+
 
 def starting_poses(
     moving: np.ndarray, fixed: np.ndarray, usual: np.ndarray, weights: tuple[np.ndarray | None, ...] = (None, None)

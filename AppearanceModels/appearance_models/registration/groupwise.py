@@ -3,34 +3,33 @@
 The cases are registered to their own evolving mean, by their labels and their intensities together.
 """
 
-import itertools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
-from .. import tuned
 from ..cohort.case import Case
-from ..imaging.affine import transform
+from ..imaging.affine import compose, nearest_rotation, transform
 from ..imaging.grid import Grid
-from ..imaging.pyramid import Pyramid
-from ..imaging.segmentation import Label, Segment
+from ..imaging.segmentation import Segment
 from ..imaging.volume import Volume
 from ..imaging.warp import Warp, inverted
 from ..runtime.executors import map_steps
 from ..runtime.progress import Steps
-from .alignment import align, align_cases
+from .alignment import align, align_cases, align_further
 from .images import register
-from .summaries import BoundaryPoints, TrainingSet, segments_of, summarise_case
+from .label_images import Coding, LabelImage
+from .summaries import BoundaryPoints, CaseSummary, TrainingSet, summarise_case
 
 _VOXELS = 200_000
 _MARGIN = 0.2  # Of the structures' size.
 _ROUNDS = (((4, 10),), ((4, 6), (2, 8)), ((2, 10), (1, 4)), ((2, 4), (1, 8)))
+_ANCHORS = 8  # Registered cases whose mean is the target for further ones.
 
-# The corners of the 24-cell: as far from each other as from the background at 0. Four channels so carry any labels.
-_CODES = np.vstack([np.eye(4), list(itertools.product((0.5, -0.5), repeat=4)), -np.eye(4)]).astype(np.float32)
+_Member = tuple[LabelImage, Volume]  # A case, and the displacement so far.
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +38,7 @@ class Template:
 
     image: Volume
     size: float
+    bearing: tuple[float, ...] = (0.0, 0.0, 0.0)  # the rotation vector of the reference axes in a usual patient
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,14 +50,16 @@ class Correspondence:
 def find_correspondence(
     training_set: TrainingSet, whole_image: bool, executor: Executor | None
 ) -> Steps[Correspondence]:
-    poses = yield from align_cases(training_set.summaries, executor)
-    boundaries = [
-        [transform(np.linalg.inv(pose), boundary.points) for boundary in summary.boundaries]
+    poses = yield from align_cases(training_set, executor)
+    clouds = [
+        [own.moved(np.linalg.inv(pose)).points for own in summary.boundaries]
         for summary, pose in zip(training_set.summaries, poses, strict=True)
     ]
-    clouds = [np.concatenate(each) for each in boundaries]
-    bounds = np.median([(cloud.min(axis=0), cloud.max(axis=0)) for cloud in clouds], axis=0)
-    voxel = training_set.voxel
+    boxes = [
+        np.median([(each[n].min(axis=0), each[n].max(axis=0)) for each in map(clouds.__getitem__, holders)], axis=0)
+        for n, holders in enumerate(training_set.holders)
+    ]
+    bounds, voxel = np.array([np.min(boxes, axis=(0, 1)), np.max(boxes, axis=(0, 1))]), training_set.voxel
     size = float(np.cbrt(np.maximum(bounds[1] - bounds[0], 6 * voxel).prod()))
     bounds += np.array([[-1], [1]]) * max(_MARGIN * size, 5 * voxel)
     if whole_image:
@@ -65,22 +67,16 @@ def find_correspondence(
             [np.minimum(bounds[0], -training_set.extent / 2), np.maximum(bounds[1], training_set.extent / 2)]
         )
     grid = Grid.around(bounds, max(np.cbrt((bounds[1] - bounds[0]).prod() / _VOXELS), voxel))
+    return (yield from _register_group(training_set, poses, {}, grid, size, executor))
 
-    reading = partial(_channels, training_set.labels, grid.padded(4), size)
-    images = yield from map_steps(
-        reading, list(zip(training_set.cases, poses, strict=True)), "Preparing the cases", executor
-    )
-    centres = np.array([[points.mean(axis=0) for points in each] for each in boundaries])
-    displacements = [_centre_shifts(centres.mean(axis=0), each, grid, size) for each in centres]
-    for number, schedule in enumerate(_ROUNDS, 1):
-        pairs = list(zip(images, displacements, strict=True))
-        registering = partial(_register, _mean_image(pairs, grid), schedule)
-        displacements = yield from map_steps(
-            registering, pairs, f"Registering, round {number} of {len(_ROUNDS)}", executor
-        )
-        displacements = _recentred(displacements)
-    mean = _mean_image(list(zip(images, displacements, strict=True)), grid).array
-    return Correspondence(Template(Volume(mean.astype(np.float16), grid), size), tuple(map(Warp, poses, displacements)))
+
+def extend_correspondence(
+    training_set: TrainingSet, template: Template, known: Mapping[int, Warp], executor: Executor | None
+) -> Steps[Correspondence]:
+    """Register only the cases whose warps from the `template` are not `known`, by their index."""
+    poses = yield from align_further(training_set, {index: warp.pose for index, warp in known.items()}, executor)
+    settled = {index: _widened(warp.displacement) for index, warp in known.items()}
+    return (yield from _register_group(training_set, poses, settled, template.image.grid, template.size, executor))
 
 
 def register_case(template: Template, shapes: Sequence[tuple[Segment, np.ndarray]], case: Case) -> Warp:
@@ -88,34 +84,62 @@ def register_case(template: Template, shapes: Sequence[tuple[Segment, np.ndarray
     labels, grid = tuple(mean.label for mean, _ in shapes), template.image.grid
     summary, random = summarise_case(labels, case), np.random.default_rng(0)
     boundaries = tuple(BoundaryPoints(random.permutation(hull), mean.volume) for mean, hull in shapes)
-    pose = align(replace(summary, boundaries=boundaries, frame=np.eye(4)), summary)
-    centres = transform(np.linalg.inv(pose), np.array([each.points.mean(axis=0) for each in summary.boundaries]))
-    start = _centre_shifts(np.array([each.points.mean(axis=0) for each in boundaries]), centres, grid, template.size)
-    image = _channels(labels, grid.padded(4), template.size, (case, pose))
+    reference = replace(summary, boundaries=boundaries, frame=np.eye(4))
+    pose = align(reference, summary)
+    start = _centre_shifts(_centres(reference, np.eye(4)), _centres(summary, pose), grid, template.size)
+    image = Coding(labels).image(grid.padded(4), template.size, (case, pose))
     return Warp(pose, _register(_widened(template.image), sum(_ROUNDS[1:], ()), (image, start)))
 
 
-def _channels(labels: tuple[Label, ...], grid: Grid, size: float, posed: tuple[Case, np.ndarray]) -> Volume:
-    """A case on the reference grid, in half precision: label codes, local contrast, and whether it is known."""
-    case, pose = posed
-    scan, segmentation = case.load()
-    there, spacing = grid.moved(pose), float(grid.spacing[0])
-    codes = np.zeros((*grid.shape, min(len(labels), 4)), np.float32)
-    for segment, code in zip(segments_of(segmentation, labels), itertools.cycle(_CODES)):
-        mask = segment.mask.padded(np.ceil(2 * spacing / segment.mask.grid.spacing).astype(int)).reduced(spacing)
-        box = there.box_around(mask.grid.corners)
-        codes[box] += mask.resampled(there.cropped(box), outside=0).array[..., None] * code[: codes.shape[3]]
-    pyramid = Pyramid.of(scan)
-    intensity = Volume(pyramid.around(there.corners).level(spacing).resampled(there).array, grid)
-    seen = pyramid.scan.grid.contains(there.points())
-    contrast = intensity.array - intensity.smoothed(size / 5).array
-    contrast = tuned.INTENSITY_WEIGHT * np.clip(contrast / (contrast[seen].std() + 1e-12), -2.5, 2.5)
-    known = seen & ~segmentation.ignored(there.points())
-    return Volume(np.concatenate([codes, contrast[..., None], known[..., None]], axis=3).astype(np.float16), grid)
+def _register_group(
+    training_set: TrainingSet,
+    poses: Sequence[np.ndarray],
+    settled: Mapping[int, Volume],
+    grid: Grid,
+    size: float,
+    executor: Executor | None,
+) -> Steps[Correspondence]:
+    """Of the cases with `settled` displacements, only a few are read, and they take part only in the last round."""
+    summaries, count = training_set.summaries, len(poses)
+    centres = np.ma.masked_invalid(list(map(_centres, summaries, poses)))
+    middle, new = centres.mean(axis=0).filled(np.nan), [index for index in range(count) if index not in settled]
+    displacements = [settled.get(n) or _centre_shifts(middle, centres.data[n], grid, size) for n in range(count)]
+    anchors = training_set.covering(np.random.default_rng(count).permutation(list(settled)).tolist(), _ANCHORS)
+    coding = Coding(training_set.labels, np.flatnonzero(~training_set.drawn.all(axis=0)).tolist())
+    posed = [(training_set.cases[index], poses[index]) for index in new + anchors]
+    read = yield from map_steps(partial(coding.image, grid.padded(4), size), posed, "Preparing the cases", executor)
+    images = dict(zip(new + anchors, read, strict=True))
+    turns = Rotation.from_matrix([nearest_rotation(pose[:3, :3]) for pose in poses])
+    stretch = np.mean(turns.inv().as_matrix() @ np.array(poses)[:, :3, :3], axis=0)
+    mean = None
+    for number, schedule in enumerate(_ROUNDS, 1):
+        is_last = number == len(_ROUNDS)
+        if mean is None or is_last or not anchors:
+            guides = anchors if anchors and not is_last and training_set.drawn[anchors].any(axis=0).all() else images
+            mean = _mean_image([(images[index], displacements[index]) for index in guides], grid)
+        moving = (new + anchors[:1] * is_last) * (count > 1)
+        members, stage = (
+            [(images[n], displacements[n]) for n in moving],
+            f"Registering, round {number} of {len(_ROUNDS)}",
+        )
+        moved = yield from map_steps(partial(_register, mean, schedule), members, stage, executor)
+        for index, displacement in zip(moving, moved, strict=True):
+            displacements[index] = displacement
+        if is_last or not anchors:
+            displacements = _recentred(displacements, stretch)
+    mean = coding.merged(_mean_image([(image, displacements[index]) for index, image in images.items()], grid))
+    template = Template(Volume(mean.array.astype(np.float16), grid), size, tuple(turns.mean().as_rotvec().tolist()))
+    return Correspondence(template, tuple(map(Warp, poses, displacements)))
+
+
+def _centres(summary: CaseSummary, pose: np.ndarray) -> np.ndarray:
+    """The structures' centres (S, 3) in the reference frame, NaN for those that are not drawn whole."""
+    return transform(np.linalg.inv(pose), np.array([each.centre for each in summary.boundaries]))
 
 
 def _centre_shifts(mean: np.ndarray, centres: np.ndarray, grid: Grid, size: float) -> Volume:
     """A smooth displacement that takes the structures' mean centres (S, 3) near to a case's own."""
+    mean, centres = (each[np.isfinite(centres[:, 0])] for each in (mean, centres))
 
     def kernel(points: np.ndarray) -> np.ndarray:
         return np.exp(-0.5 * np.sum((points[..., None, :] - mean) ** 2, axis=-1) / (size / 4) ** 2)
@@ -125,26 +149,29 @@ def _centre_shifts(mean: np.ndarray, centres: np.ndarray, grid: Grid, size: floa
     return Volume((kernel(lattice.points()) @ weights).astype(np.float32), lattice)
 
 
-def _mean_image(pairs: list[tuple[Volume, Volume]], grid: Grid) -> Volume:
+def _mean_image(members: Sequence[_Member], grid: Grid) -> Volume:
     points = grid.points()
     total, weight = np.float32(0), np.float32(1e-3)
-    for image, displacement in pairs:
-        warped = _widened(image).sample(points + displacement.sample(points))
-        share = warped[..., -1:] + 0.01
+    for own, displacement in members:
+        warped = _widened(own.image).sample(points + displacement.sample(points))
+        share = (warped[..., -1:] + 0.01) * own.used
         total, weight = total + share * warped[..., :-1], weight + share
     return Volume(np.asarray(total / weight), grid)
 
 
-def _register(template: Volume, schedule: tuple[tuple[int, int], ...], pair: tuple[Volume, Volume]) -> Volume:
-    return register(_widened(pair[0]), template, pair[1], schedule)
+def _register(template: Volume, schedule: tuple[tuple[int, int], ...], member: _Member) -> Volume:
+    own, displacement = member
+    return register(own.compared(), Volume(template.array[..., own.used], template.grid), displacement, schedule)
 
 
 def _widened(image: Volume) -> Volume:
     return Volume(image.array.astype(np.float32), image.grid)
 
 
-def _recentred(displacements: list[Volume]) -> list[Volume]:
-    """The same correspondence from a reference that has the mean shape."""
+def _recentred(displacements: list[Volume], stretch: np.ndarray) -> list[Volume]:
+    """The same correspondence from a reference that has the mean shape. `stretch` (3, 3) is the poses' mean one."""
     lattice = displacements[0].grid
-    back = inverted(Volume(np.mean([each.array for each in displacements], axis=0), lattice)).array
-    return [Volume(back + each.sample(lattice.points() + back), lattice) for each in displacements]
+    nodes, mean = lattice.points(), np.mean([each.array for each in displacements], axis=0)
+    mean = transform(compose(stretch, lattice.centre - stretch @ lattice.centre), nodes + mean) - nodes
+    back = inverted(Volume(mean, lattice)).array
+    return [Volume(back + each.sample(nodes + back), lattice) for each in displacements]

@@ -1,11 +1,13 @@
 """Training cases whose left and right are exchanged."""
 
 import itertools
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from ..imaging.affine import turn_of
+from ..imaging.segmentation import Label, name_key
 from .alignment import align, misfit
 from .summaries import CaseSummary, TrainingSet
 
@@ -25,24 +27,36 @@ def side_by_side(centres: np.ndarray, volumes: np.ndarray) -> list[tuple[int, in
 def without_swapped(training_set: TrainingSet) -> tuple[TrainingSet, tuple[str, ...]]:
     """Leave out and name each case in which a pair of structures lies the other way round than in most."""
     summaries, labels = training_set.summaries, training_set.labels
-    centres = np.array([[each.points.mean(axis=0) for each in summary.boundaries] for summary in summaries])
+    centres = np.ma.masked_invalid([[each.centre for each in summary.boundaries] for summary in summaries])
     centres -= centres.mean(axis=1, keepdims=True)
-    volumes = np.median([[each.volume for each in summary.boundaries] for summary in summaries], axis=0)
+    volumes = np.ma.median(
+        np.ma.masked_equal([[each.volume for each in own.boundaries] for own in summaries], 0), axis=0
+    )
     swapped: dict[int, str] = {}
-    for first, second in side_by_side(np.median(centres, axis=0), volumes):
-        offsets = centres[:, first] - centres[:, second]
-        cosines = offsets[:, 0] * np.sign(np.median(offsets[:, 0])) / (np.linalg.norm(offsets, axis=1) + 1e-9)
-        usual = np.flatnonzero(cosines > 0.7)
-        for index in np.flatnonzero(cosines < -0.7).tolist() if 2 * len(usual) > len(summaries) else ():
+    named = _named_pairs(labels)
+    placed = side_by_side(np.ma.median(centres, axis=0).filled(np.nan), volumes)
+    for first, second in named + [pair for pair in placed if pair not in named and pair[::-1] not in named]:
+        offsets = (centres[:, first] - centres[:, second]).filled(0)
+        cosines = offsets[:, 0] / (np.linalg.norm(offsets, axis=1) + 1e-9)
+        sides = np.sign(cosines) * (abs(cosines) > 0.7)
+        sides *= np.sign(sides.sum() + 0.5 * ((first, second) in named))  # The names break a tie.
+        usual = np.flatnonzero(sides > 0)
+        for index in np.flatnonzero(sides < 0).tolist() if 2 * len(usual) >= np.count_nonzero(cosines) else ():
             if index not in swapped and not _is_turned(summaries[usual[0]], summaries[index]):
                 swapped[index] = (
                     f"{training_set.cases[index].name}: is left out: its {labels[first].name!r} and "
                     f"{labels[second].name!r} lie on the other sides than in most cases. Check its labels' left and "
                     "right, and its scan's orientation."
                 )
-    kept = [index for index in range(len(summaries)) if index not in swapped]
-    cases, summaries = tuple(training_set.cases[each] for each in kept), tuple(summaries[each] for each in kept)
-    return TrainingSet(cases, summaries, labels), tuple(swapped[index] for index in sorted(swapped))
+    kept = training_set.only([index for index in range(len(summaries)) if index not in swapped])
+    return kept, tuple(swapped[index] for index in sorted(swapped))
+
+
+def _named_pairs(labels: Sequence[Label]) -> list[tuple[int, int]]:
+    """Each structure that is called left, with the one that is called the same but right."""
+    words = [name_key(label.name).replace("-", " ").split() for label in labels]
+    twins = [["right" if word == "left" else word for word in own] for own in words]
+    return [(n, words.index(twin)) for n, twin in enumerate(twins) if twin != words[n] and twin in words]
 
 
 def _is_turned(usual: CaseSummary, case: CaseSummary) -> bool:

@@ -11,7 +11,12 @@ import numpy as np
 
 def digest(*values: object) -> str:
     """Of arrays, plain values, and dataclasses and lists of them. Another version of the code gives another."""
-    result = hashlib.sha256(_code())
+    return fingerprint(_code(), *values)
+
+
+def fingerprint(*values: object) -> str:
+    """As `digest`, but of the values alone."""
+    result = hashlib.sha256()
     for piece in _pieces(values):
         result.update(piece)
     return result.hexdigest()

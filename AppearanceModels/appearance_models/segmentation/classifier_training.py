@@ -12,12 +12,14 @@ from ..aam.general import share_left
 from ..aam.hierarchy import Placement
 from ..aam.structure import Structure
 from ..cohort.case import Case
+from ..cohort.drawn import Drawn
 from ..errors import InputError
+from ..imaging.affine import quarter_turned
 from ..imaging.pyramid import Pyramid
 from ..imaging.volume import Volume
 from ..learning.network import Network, train_network
 from ..registration.channels import aligned
-from ..registration.summaries import TrainingSet, segments_of
+from ..registration.summaries import TrainingSet
 from ..runtime.executors import map_steps
 from ..runtime.progress import Steps
 from .classifier import VoxelClassifier
@@ -26,6 +28,7 @@ from .settings import TrainingSettings
 from .variation import bent, distortion, misplaced, relit
 
 _STRUCTURE_VOXELS = 300_000  # Finer scans are labelled on a coarser grid.
+_LEAST_VOLUMES, _LEAST_JOBS = 8, 4
 
 
 @dataclass(frozen=True)
@@ -44,23 +47,49 @@ CONFIGURATIONS = (
 )
 
 
+@dataclass(frozen=True, eq=False)
+class Schedule:
+    """How long the networks learn, and from what start."""
+
+    effort: float  # relative to `CONFIGURATIONS`
+    unknown: float  # see `general.share_left`
+    seed: tuple[int, ...]
+    earlier: VoxelClassifier | None = None
+    pace: float = 1.0
+
+    @classmethod
+    def of(cls, settings: TrainingSettings, count: int, new: int, earlier: VoxelClassifier | None) -> "Schedule":
+        """For so many cases, of which the `earlier` networks have not seen so many `new` ones. Few are soon learnt."""
+        effort, pace = min((count + 1) / tuned.FULL_CASES, 1) ** 0.7, 1.0
+        if earlier:
+            effort, pace = max(tuned.LEAST_STEP, effort * new / count), tuned.STEP_RATE * (new / count) ** 0.5
+        return cls(settings.effort * effort, share_left(count), (settings.seed, count), earlier, pace)
+
+
 def lay_out(
-    training_set: TrainingSet, structures: Sequence[Structure], placements: Sequence[Placement]
+    shown: TrainingSet, structures: Sequence[Structure], placements: Sequence[Placement], schedule: Schedule
 ) -> FeatureLayout:
     """Each structure's band covers nearly all of its shape's errors on unseen cases."""
-    spacing, volume = training_set.spacing, sum(structure.mean.volume for structure in structures)
-    while volume / spacing.prod() > _STRUCTURE_VOXELS:
+    turns = [
+        summary.frame[:3, :3].T @ quarter_turned(summary.frame, placement.pose)[:3, :3]
+        for summary, placement in zip(shown.summaries, placements, strict=True)
+    ]
+    spacing = np.median(
+        [each.spacing @ abs(turn.round()) for each, turn in zip(shown.summaries, turns, strict=True)], 0
+    )
+    while sum(structure.volume for structure in structures) / spacing.prod() > _STRUCTURE_VOXELS:
         spacing = np.maximum(spacing, 1.1 * spacing.min())
-    band_widths = []
+    features = VoxelFeatures.of_channels(shown.channels)
+    if schedule.earlier:
+        spacing, features = schedule.earlier.layout.spacing, schedule.earlier.layout.features
+    band_widths, voxel = [], np.cbrt(spacing.prod())
     for index, structure in enumerate(structures):
         errors = [
             abs(structure.distance.sample(placement.warps[index].backward(summary.boundaries[index].points)))
-            for summary, placement in zip(training_set.summaries, placements, strict=True)
+            for summary, placement in zip(shown.summaries, placements, strict=True)
         ]
-        voxel = np.cbrt(spacing.prod())
-        general = (tuned.BAND[0] * np.cbrt(structure.volume) + tuned.BAND[1] * voxel) * share_left(len(placements))
+        general = (tuned.BAND[0] * np.cbrt(structure.volume) + tuned.BAND[1] * voxel) * schedule.unknown
         band_widths.append(min(np.hypot(np.percentile(np.concatenate(errors), 99), general) + voxel, structure.margin))
-    features = VoxelFeatures.of_channels(training_set.channels)
     return FeatureLayout(tuple(structures), spacing, np.array(band_widths), features)
 
 
@@ -68,41 +97,54 @@ def learn_network(
     classifier: VoxelClassifier,
     cases: Sequence[Case],
     placements: Sequence[Placement],
-    settings: TrainingSettings,
+    schedule: Schedule,
     executor: Executor | None,
 ) -> Steps[Network]:
     """The network that follows the classifier's own."""
-    number = len(classifier.networks)
+    number, effort = len(classifier.networks), schedule.effort
     configuration, name = CONFIGURATIONS[number], f"pass {number + 1} of {len(CONFIGURATIONS)}"
-    effort = settings.effort * min((len(cases) + 1) / tuned.FULL_CASES, 1) ** 0.7
     share = min(effort, 2) ** 0.5
-    copies = max(round(configuration.volumes * min(share, tuned.VOL * effort) / len(cases)), 4 if share >= 1 else 2)
-    drawing = partial(
-        _draw, classifier, share_left(len(cases)), copies, int(configuration.rows * share / len(cases) / copies) + 1
-    )
-    seeds = [(settings.seed, number, index) for index in range(len(cases))]
-    work = list(zip(cases, placements, seeds, strict=True))
+    volumes = max(configuration.volumes * min(share, tuned.VOL * effort), _LEAST_VOLUMES)
+    copies = max(round(volumes / len(cases)), 4 if share >= 1 else 1)
+    rows = int(configuration.rows * share / len(cases) / copies) + 1
+    runs = np.array_split(np.arange(copies), min(-(-_LEAST_JOBS // len(cases)), copies))
+    work = [
+        (case, placement, index + run, (*schedule.seed, number, index, int(run[0])))
+        for index, (case, placement) in enumerate(zip(cases, placements, strict=True))
+        for run in runs
+    ]
+    drawing = partial(_draw, classifier, schedule.unknown, rows)
     tables = yield from map_steps(drawing, work, f"Drawing examples, {name}", executor)
     features, targets = (np.concatenate(column) for column in zip(*tables, strict=True))
     del tables
-    samples = int(min(configuration.samples * effort, 12 * max(settings.effort, 1) * len(targets)))
+    samples = int(min(configuration.samples * effort, 12 * max(effort, 1) * len(targets)))
     batch, stage = int(np.clip(samples // 1000, 128, 2048)), f"Learning to label, {name}"
+    start = schedule.earlier.networks[number] if schedule.earlier else None
     return (
         yield from train_network(
-            features, targets, configuration.hidden, samples, settings.seed, stage, batch, tuned.CLASSIFIER_DECAY
+            features,
+            targets,
+            configuration.hidden,
+            samples,
+            schedule.seed[0],
+            stage,
+            batch,
+            tuned.CLASSIFIER_DECAY,
+            start,
+            schedule.pace,
         )
     )
 
 
 def _draw(
-    classifier: VoxelClassifier, unknown: float, copies: int, rows: int, work: tuple[Case, Placement, tuple[int, ...]]
+    classifier: VoxelClassifier, unknown: float, rows: int, work: tuple[Case, Placement, np.ndarray, tuple[int, ...]]
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Features and targets of undecided voxels, from varied copies of one case. Every other copy is resampled."""
-    case, placement, seed = work
+    """Features and targets of undecided voxels, from numbered copies of one case. Most copies are resampled."""
+    case, placement, copies, seed = work
     random, layout = np.random.default_rng(seed), classifier.layout
     whole, segmentation = case.load()
     scan = aligned(Pyramid.of(whole).scan, placement.anchors)
-    segments = segments_of(segmentation, [each.label for each in layout.structures])
+    segments = Drawn.of(segmentation, [each.label for each in layout.structures]).segments
     quotas = np.cbrt([segment.volume for segment in segments])
     features, targets = [], []
     own = layout.grid(scan.grid, placement)
@@ -111,7 +153,7 @@ def _draw(
         image = standardised(scan, own, placement.anchors)
     except InputError as error:
         raise InputError(f"{case.name}: {error}") from error
-    for copy in range(copies):
+    for copy in copies:
         varied = misplaced(placement, layout.band_widths, unknown, random)
         if copy % tuned.PLAIN:
             grid = layout.covering(own.affine @ distortion(layout.spacing, random), varied)
@@ -126,9 +168,9 @@ def _draw(
         for region, probability, segment, quota in zip(
             volume.regions, probabilities, segments, rows * quotas / quotas.sum(), strict=True
         ):
-            chosen = random.permutation(layout.features.undecided(probability))[: 4 * int(quota) + 4]
+            chosen = random.permutation(layout.features.undecided(probability))[: 4 * int(np.ceil(quota))]
             points = sources[region.box][np.unravel_index(chosen, probability.shape)]
-            kept = np.flatnonzero(scan.grid.contains(points) & ~segmentation.ignored(points))[: int(quota) + 1]
+            kept = np.flatnonzero(scan.grid.contains(points) & ~segmentation.ignored(points))[: int(np.ceil(quota))]
             voxels.append(chosen[kept])
             targets.append(np.clip(2 * segment.mask.padded(1).sample(points[kept]) - 0.5, 0, 1))
         features += volume.features(len(classifier.networks), probabilities, voxels)

@@ -18,8 +18,11 @@ class ScoreStatistics:
 
     @classmethod
     def of(cls, values: Sequence[float] | np.ndarray) -> "ScoreStatistics":
-        median = float(np.median(values))
-        return cls(median, max(1.4826 * float(np.median(abs(np.asarray(values) - median))), tuned.LEAST_SPREAD))
+        """Of those that are not NaN."""
+        values = np.ma.masked_invalid(values).compressed()
+        median = float(np.median(values)) if len(values) else tuned.USUAL_OVERLAP
+        spread = 1.4826 * float(np.median(abs(values - median))) if len(values) else 0
+        return cls(median, max(spread, tuned.LEAST_SPREAD))
 
     def below(self, spreads: float) -> float:
         return self.median - spreads * self.spread
@@ -41,7 +44,7 @@ class UsualScores:
     @property
     def convincing_score(self) -> float:
         """A start with a higher coarse score is the right one."""
-        return self.coarse_score.below(tuned.USUAL)
+        return max(self.coarse_score.below(tuned.USUAL), tuned.CONVINCING)
 
     @property
     def least_detection_score(self) -> float:

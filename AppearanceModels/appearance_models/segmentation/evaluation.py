@@ -8,10 +8,10 @@ from functools import partial
 import numpy as np
 
 from ..cohort.case import Case
-from ..cohort.structures import MIN_VOXELS, choose, matches
+from ..cohort.structures import MIN_VOXELS, reference_in
 from ..errors import InputError, NotFoundError
 from ..imaging.metrics import Agreement, agreement
-from ..imaging.segmentation import IGNORE, Label, Segment, Segmentation, name_key
+from ..imaging.segmentation import IGNORE, Segment, Segmentation, name_key
 from ..imaging.volume import Volume
 from ..registration.groupwise import register_case
 from ..runtime.executors import map_steps
@@ -109,7 +109,7 @@ def _evaluate_case(model: AppearanceModel, runs: Sequence[SegmentSettings], case
 def _scored(
     model: AppearanceModel, runs: Sequence[SegmentSettings], case: Case, scan: Volume, truth: Segmentation
 ) -> Evaluation:
-    references = [_reference(truth, label, len(model.labels) == 1) for label in model.labels]
+    references = [reference_in(truth, label, len(model.labels) == 1) for label in model.labels]
     complete = all(reference and reference.voxel_count >= MIN_VOXELS for reference in references)
     places = (
         register_case(model.template, [(each.mean, each.hull) for each in model.structures], case)(model.parts.points)
@@ -149,11 +149,3 @@ def _part_errors(location: Location, places: np.ndarray) -> list[PartError]:
     errors = distances[np.arange(len(places)), match.choices]
     ranks = 1 + np.sum(distances < errors[:, None], axis=1)
     return [PartError(location.start, int(ranks[part]), float(errors[part])) for part in np.flatnonzero(match.seen)]
-
-
-def _reference(truth: Segmentation, label: Label, is_only: bool) -> Segment | None:
-    offered = [segment.label for segment in truth.segments]
-    found = tuple(truth.segments[index] for index in (choose([label], offered) if is_only else matches(label, offered)))
-    return (
-        Segmentation(found, truth.grid).union() if any(each.voxel_count for each in found) else next(iter(found), None)
-    )

@@ -44,7 +44,7 @@ def segment_beside(model: AppearanceModel, scan: Volume, drawn: Mapping[int, Seg
 def _from_outlines(model: AppearanceModel, location: Location, drawn: Mapping[int, Segment], scan: Volume) -> Location:
     """The mean shape on the outlines, but for those that most others contradict."""
     clouds = [(model.structures[index].hull, boundary_points(each, scan.grid).points) for index, each in drawn.items()]
-    turn = location.view[:3, :3]
+    turn = model.upright(location.view)[:3, :3]
     shifts = np.array([points.mean(axis=0) - turn @ hull.mean(axis=0) for hull, points in clouds])
     apart = np.linalg.norm(shifts - np.median(shifts, axis=0), axis=1)
     kept = [

@@ -52,14 +52,15 @@ class _Trial:
 
 
 def locate(model: AppearanceModel, scan: Pyramid, start: str = "parts") -> Location:
-    """The parts in the scan's own orientation. Unless the appearance model confirms them, other places and turns too."""
+    """The parts in the scan's own orientation. Unless a search confirms them, other places and turns are tried."""
     _require_searchable(model, scan)
-    first = _search(model, scan, scan.frame, start)
+    frame = model.upright(scan.frame)
+    first = _search(model, scan, frame, start)
     if start != "parts" or _coarse_score(model, scan, first) > model.usual.convincing_score:
         return first
     shape, proposals = model.aam.overall.shape, Proposals.of(model, scan)
-    upright = proposals.within(np.radians(tuned.UPRIGHT), scan.frame)
-    poses = [scan.frame, *proposals.best(_UPRIGHT_TRIALS, upright), *proposals.best(_TURNED_TRIALS, ~upright)]
+    upright = proposals.within(np.radians(tuned.UPRIGHT), frame)
+    poses = [frame, *proposals.best(_UPRIGHT_TRIALS, upright), *proposals.best(_TURNED_TRIALS, ~upright)]
     best = _best(model, scan, [*_part_starts(model, first), *map(shape.mean, poses)])
     return first if best.start is first.instance else _confirmed(model, scan, best)
 
@@ -71,7 +72,7 @@ def locate_near(model: AppearanceModel, scan: Pyramid, point: np.ndarray, struct
     inside = structure.distance.grid.points()[structure.distance.array <= 0.4 * structure.distance.array.min()]
     inside = inside[np.argsort(np.linalg.norm(inside - inside.mean(axis=0), axis=1))]
     places = inside[spread_choice(inside, _UPRIGHT_TRIALS, 0.25 * np.cbrt(structure.volume))]
-    turn, proposals = scan.frame[:3, :3], Proposals.of(model, scan)
+    turn, proposals = model.upright(scan.frame)[:3, :3], Proposals.of(model, scan)
     reach = max(0.2 * np.cbrt(structure.volume), model.parts.parts.detectors.pyramid[0].spacing)
     near = structure.within(reach, (np.linalg.inv(proposals.poses) @ [*point, 1])[:, :3])
     poses = [*(compose(turn, point - turn @ place) for place in places), *proposals.best(_TURNED_TRIALS, near)]
@@ -87,8 +88,10 @@ def _best(
 ) -> _Trial:
     """Search briefly from every start, and wholly from the best few. Only searches that end `allowed` count."""
 
+    upright = model.upright(scan.frame)
+
     def merit(trial: _Trial) -> tuple[bool, float]:
-        turn = turn_of(np.linalg.inv(scan.frame) @ trial.fit.instance.pose)
+        turn = turn_of(np.linalg.inv(upright) @ trial.fit.instance.pose)
         handicap = np.interp(turn, [tuned.UPRIGHT / 2, 2 * tuned.UPRIGHT], [0, tuned.OTHER_POSE_HANDICAP])
         return allowed(trial.fit.instance), trial.score - handicap
 
@@ -122,7 +125,9 @@ def _part_starts(model: AppearanceModel, location: Location) -> Iterator[Instanc
 def trial_score(model: AppearanceModel, scan: Pyramid, frame: np.ndarray | None = None) -> float:
     """The similarity after one quick search in the orientation of `frame` (4, 4), by default the scan's own."""
     _require_searchable(model, scan)
-    return _coarse_score(model, scan, _search(model, scan, scan.frame if frame is None else frame, "parts"))
+    return _coarse_score(
+        model, scan, _search(model, scan, model.upright(scan.frame) if frame is None else frame, "parts")
+    )
 
 
 def relocate(model: AppearanceModel, location: Location, start: str, pins: Pins) -> Location:
@@ -132,7 +137,7 @@ def relocate(model: AppearanceModel, location: Location, start: str, pins: Pins)
     candidates = location.candidates
     match = best_correlations(candidates, pins) if start == "correlation" else model.parts.match(candidates, pins)
     shape = model.aam.overall.shape
-    instance = shape.mean(location.view) if start == "mean" else _instance(model, match, pins)
+    instance = shape.mean(model.upright(location.view)) if start == "mean" else _instance(model, match, pins)
     return replace(location, start=start, match=match, instance=instance)
 
 

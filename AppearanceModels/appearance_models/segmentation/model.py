@@ -8,8 +8,10 @@ from ..aam.hierarchy import HierarchicalAAM
 from ..aam.shape import Instance
 from ..aam.structure import Structure
 from ..cohort.modality import Modality
+from ..imaging.affine import quarter_turned, rotation
 from ..imaging.segmentation import Label
 from ..imaging.volume import Volume
+from ..imaging.warp import Warp
 from ..imaging.window import Window
 from ..parts.model import PartsModel
 from ..parts.ranking import Ranking
@@ -31,6 +33,15 @@ class TrainingReport:
 
 
 @dataclass(frozen=True, eq=False)
+class CaseRecord:
+    """What a later training needs in order to know a case again, and not to register it anew."""
+
+    scan: str  # see `CaseSummary.fingerprints`
+    segments: str
+    warp: Warp
+
+
+@dataclass(frozen=True, eq=False)
 class AppearanceModel:
     settings: TrainingSettings
     modality: Modality
@@ -42,6 +53,7 @@ class AppearanceModel:
     usual: UsualScores
     report: TrainingReport
     window: Window | None = None  # what the training scans were clipped to, in their own units
+    cases: tuple[CaseRecord, ...] = ()
 
     @property
     def channels(self) -> int:
@@ -54,6 +66,10 @@ class AppearanceModel:
     @property
     def labels(self) -> tuple[Label, ...]:
         return tuple(structure.label for structure in self.structures)
+
+    def upright(self, view: np.ndarray) -> np.ndarray:
+        """How the anatomy is expected to lie in a scan with the `Pyramid.frame` (4, 4), if its header is right."""
+        return quarter_turned(view, rotation(np.array(self.template.bearing)))
 
     def with_parts(self, settings: PartSettings) -> "AppearanceModel":
         """The model with its parts chosen anew from the kept ranking, which takes no time."""

@@ -4,7 +4,7 @@ A model reproduces its own training cases far better than a new scan. So what is
 labelling and for the confidence, is learnt from these out-of-fold fits.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from functools import partial
@@ -16,11 +16,11 @@ from ..aam.region import ModelRegion, Observation
 from ..aam.search import detection_score, fit
 from ..aam.structure import Structure
 from ..cohort.case import Case
+from ..cohort.drawn import Drawn
 from ..imaging.affine import fit_similarity
 from ..imaging.pyramid import Pyramid
 from ..imaging.warp import Warp
 from ..parts.model import PartsModel
-from ..registration.summaries import segments_of
 from ..runtime.executors import map_steps
 from ..runtime.progress import Steps
 
@@ -33,37 +33,47 @@ class OutOfFoldFit:
     coarse_score: float  # the similarity after a coarse search
     detection_score: float  # see `search.detection_score`
     similarities: np.ndarray  # (S,) after each structure's search
-    overlaps: np.ndarray  # (S,) Dice of each fitted shape with the true segment
+    overlaps: np.ndarray  # (S,) Dice of each fitted shape with the true segment, or NaN unless that is whole
     shape_errors: np.ndarray  # (K + 1,) root mean square millimetres that the first 0..K shape modes leave
+
+
+@dataclass(frozen=True, eq=False)
+class ObservedCase:
+    observations: Sequence[Observation]
+    drawn: np.ndarray  # (S,) which structures it has
+
+
+def learn_from(regions: Sequence[ModelRegion], cases: Sequence[ObservedCase]) -> HierarchicalAAM:
+    return HierarchicalAAM.learn(
+        regions, [each.observations for each in cases], np.array([each.drawn for each in cases])
+    )
 
 
 def fit_out_of_fold(
     structures: Sequence[Structure],
     regions: Sequence[ModelRegion],
-    observations: Sequence[Sequence[Observation]],
-    pairs: Sequence[tuple[Case, Warp]],
+    cases: Sequence[ObservedCase],
+    chosen: Mapping[int, tuple[Case, Warp]],
     parts: PartsModel,
     executor: Executor | None,
 ) -> Steps[tuple[OutOfFoldFit, ...]]:
-    folds = [range(len(pairs))[first::_FOLDS] for first in range(min(_FOLDS, len(pairs)))]
+    """The fits of the `chosen` cases, by their index. A lone case has to be fitted by its own model."""
+    count = min(_FOLDS, len(chosen), max(2, -(-_FOLDS * len(chosen) // len(cases))))
     work = [
-        (
-            [each for index, each in enumerate(observations) if index not in fold] or observations,
-            [pairs[index] for index in fold],
-        )
-        for fold in folds
+        ([each for index, each in enumerate(cases) if index not in fold] or cases, [chosen[index] for index in fold])
+        for fold in (list(chosen)[first::count] for first in range(count))
     ]
     results = yield from map_steps(partial(_fold, structures, regions, parts), work, "Fitting unseen cases", executor)
-    return tuple(results[index % _FOLDS][index // _FOLDS] for index in range(len(pairs)))
+    return tuple(results[index % count][index // count] for index in range(len(chosen)))
 
 
 def _fold(
     structures: Sequence[Structure],
     regions: Sequence[ModelRegion],
     parts: PartsModel,
-    work: tuple[Sequence[Sequence[Observation]], Sequence[tuple[Case, Warp]]],
+    work: tuple[Sequence[ObservedCase], Sequence[tuple[Case, Warp]]],
 ) -> list[OutOfFoldFit]:
-    model = HierarchicalAAM.learn(regions, work[0])
+    model = learn_from(regions, work[0])
     return [_fit_case(structures, model, parts, case, truth) for case, truth in work[1]]
 
 
@@ -81,8 +91,11 @@ def _fit_case(
     overall = fit(model.overall, scan, start)
     fits = model.fit_structures(scan, overall.instance)
     placement = model.placement(overall.instance, [each.instance for each in fits])
-    segments = segments_of(segmentation, [structure.label for structure in structures])
-    overlaps = list(map(Structure.overlap, structures, placement.warps, segments))
+    drawn = Drawn.of(segmentation, [structure.label for structure in structures])
+    overlaps = [
+        structure.overlap(placement.warps[index], drawn.segments[index]) if drawn.is_whole(index) else np.nan
+        for index, structure in enumerate(structures)
+    ]
     return OutOfFoldFit(
         placement,
         fit(model.overall, scan, start, COARSE_RESOLUTIONS).similarity,

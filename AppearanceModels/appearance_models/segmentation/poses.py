@@ -35,7 +35,8 @@ class Proposals:
     @classmethod
     def of(cls, model: AppearanceModel, scan: Pyramid) -> "Proposals":
         spacing, centre = model.template.size / tuned.BALL_SAMPLES, model.aam.overall.centre
-        inner = Grid.around(transform(np.linalg.inv(scan.frame), scan.scan.grid.corners), spacing / 2).moved(scan.frame)
+        frame = model.upright(scan.frame)
+        inner = Grid.around(transform(np.linalg.inv(frame), scan.scan.grid.corners), spacing / 2).moved(frame)
         image = scan.scan.reduced(spacing / 2, blur=1).resampled(inner.padded(8)).array
         strides = np.array(image.strides) // image.itemsize
         places = strides @ (np.indices(inner.shape).reshape(3, -1) + 8)
@@ -53,13 +54,14 @@ class Proposals:
         order = np.argsort(-scores, kind="stable")
         points = inner.to_world(np.column_stack(np.unravel_index(windows[order].astype(int), inner.shape)))
         poses = np.tile(np.eye(4), (len(order), 1, 1))
-        poses[:, :3, :3] = scan.frame[:3, :3] @ turns[chosen[order].astype(int)]
+        poses[:, :3, :3] = frame[:3, :3] @ turns[chosen[order].astype(int)]
         poses[:, :3, 3] = points - poses[:, :3, :3] @ centre
         return cls(poses, centre, spacing)
 
     def best(self, count: int, among: np.ndarray | bool = True) -> list[np.ndarray]:
         """Up to so many distinct poses (4, 4), of those that `among` (N,) allows."""
-        free, places, chosen = np.ones(len(self.poses), bool) & among, self.poses[:, :3] @ [*self.centre, 1], []
+        free, places = np.ones(len(self.poses), bool) & among, self.poses[:, :3] @ [*self.centre, 1]
+        chosen: list[np.ndarray] = []
         while free.any() and len(chosen) < count:
             chosen.append(self.poses[index := free.argmax()])
             far = np.linalg.norm(places - places[index], axis=1) > _APART[0] * self.spacing
