@@ -25,7 +25,7 @@ from ..runtime.progress import Steps
 from .classifier import VoxelClassifier
 from .features import FeatureLayout, FeatureVolume, VoxelFeatures, standardised
 from .settings import TrainingSettings
-from .variation import bent, distortion, misplaced, relit
+from .variation import bent, distortion, misplaced, relit, slab
 
 _STRUCTURE_VOXELS = 300_000  # Finer scans are labelled on a coarser grid.
 _LEAST_VOLUMES, _LEAST_JOBS = 8, 4
@@ -157,10 +157,12 @@ def _draw(
         varied = misplaced(placement, layout.band_widths, unknown, random)
         if copy % tuned.PLAIN:
             grid = layout.covering(own.affine @ distortion(layout.spacing, random), varied)
+            grid = grid.cropped(slab(grid, random))
             sources = bent(grid, float(np.median(layout.band_widths)), unknown, random)
             shown = Volume(image.sample(sources), grid)
         else:
             shown = image.around(layout.covering(own.affine, varied).corners)
+            shown = shown.cropped(slab(shown.grid, random))
             sources = shown.grid.points()
         volume = FeatureVolume.of(layout, relit(shown, unknown, random), varied)
         probabilities = classifier.probabilities(volume)

@@ -8,10 +8,12 @@ import numpy as np
 from .. import tuned
 from ..aam.hierarchy import Placement
 from ..imaging.affine import compose, rotation
-from ..imaging.grid import Grid
+from ..imaging.grid import Box, Grid
 from ..imaging.sampling import filter_axes, linear_matrix
 from ..imaging.volume import Volume
 from ..imaging.warp import Warp
+
+_SLAB_VOXELS = 300_000
 
 
 def misplaced(placement: Placement, band_widths: np.ndarray, unknown: float, random: np.random.Generator) -> Placement:
@@ -30,6 +32,16 @@ def distortion(spacing: np.ndarray, random: np.random.Generator) -> np.ndarray:
     thinness = np.array([np.delete(spacing, axis).min() / np.delete(spacing, axis).max() for axis in range(3)])
     turn = rotation(random.normal(0, np.radians(7), 3) * thinness) * spacing / spacing[:, None]
     return compose(turn * np.exp(random.normal(0, 0.07, 3)), random.uniform(-0.5, 0.5, 3))
+
+
+def slab(grid: Grid, random: np.random.Generator) -> Box:
+    """All of a small grid. Of a large one a part, since many parts teach more than a few wholes in the same time."""
+    axis, box = int(np.argmax(grid.shape)), [slice(None)] * 3
+    width = max(grid.shape[axis] * _SLAB_VOXELS // grid.size, grid.shape[axis] // 4)
+    if width < 0.8 * grid.shape[axis]:
+        start = np.clip(random.integers(-width // 4, grid.shape[axis] - 3 * width // 4), 0, grid.shape[axis] - width)
+        box[axis] = slice(int(start), int(start + width))
+    return tuple(box)
 
 
 def bent(grid: Grid, length: float, unknown: float, random: np.random.Generator) -> np.ndarray:
