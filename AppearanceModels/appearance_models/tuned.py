@@ -25,30 +25,18 @@ WEAKEST_PEAK = 0.2  # judgement: a peak of lower correlation is no candidate
 POSE_TILT, POSE_ZOOM = 0.20943951, 0.08  # judgement: the standard deviations (12 degrees, 8%) that geometry allows
 SCORE_SCALE = 0.05  # judgement: the drop in correlation that makes a candidate e times less probable
 UNSEEN_PART, UNSEEN_ARC = -5.0, -3.0  # judgement: log probabilities, against a usual sighting and the mean offset
+OWN_SCAN = 0.7  # judgement: the share of a lone case's correlation with itself that another person's scan keeps
+BALL_SAMPLES = 6  # judgement: in the structures' size, for the search of all orientations
+
+# The general prior. Each was compared on five cohorts with one and three cases; halving or doubling cost under 0.01.
+GENERAL_FIELDS = 40  # 15 lost 0.005 of Dice, and 60 gained 0.002 for twice the time
+GENERAL_KERNEL = (1.0, 1.0), (0.35, 0.4)  # widths in a region's radii, and their weights
+GENERAL_SHAPE = 0.1  # the standard deviation along each axis, in those radii
+GENERAL_SHADING, GENERAL_TEXTURE = 0.5, 0.15  # that of the smooth shading; the variance of each sample
+GENERAL_POSE = 0.1, 0.1, 0.08  # that of a structure's shift in its radii, its turn, and its log size
+GENERAL_CASES = 2.0  # judgement: the further cases that halve the general variance
 
 # Appearance models
-GENERAL_FIELDS = 40
-BALL_SAMPLES = 6
-UPRIGHT = 40
-MISFIT = 0.15, 0.1
-BEND = 0.5, 1.8
-RELIT = 1.0
-WAVE = 0.1
-BAND = 0.08, 0.2
-FULL_CASES = 30
-VOL = 1.6
-PLAIN = 3
-USUAL_OVERLAP = 0.75
-CONVINCING = 0.75
-LEAST_STEP = 0.11
-STEP_RATE = 0.7
-OWN_SCAN = 0.7
-GENERAL_KERNEL = (1.0, 1.0), (0.35, 0.4)
-GENERAL_SHAPE = 0.1
-GENERAL_CASES = 2.0
-GENERAL_SHADING = 0.5
-GENERAL_TEXTURE = 0.15
-GENERAL_POSE = 0.1, 0.1, 0.08
 SHAPE_MODES = 100  # compared: large cohorts gain up to about 80
 TEXTURE_MODES = 10  # judgement
 COUPLING = 0.7  # judgement: how far the correlation of shape and texture is believed; few cases overstate it
@@ -56,13 +44,28 @@ SAMPLE_EVIDENCE = 0.05  # judgement: what one sample counts for, since its neigh
 STEP_SIZES = (1.3, 0.5)  # judgement: the multiples of the predicted step that are tried in turn
 HUBER_LIMIT = 2.0  # judgement: standard deviations beyond which a residual pulls no harder
 
+# Learning to label. Lengths are in band widths, and apply in full to a model of one case.
+MISFIT = 0.15, 0.1  # compared: the broad and the fine error that is added to a fitted shape
+BEND = 0.5, 1.8  # compared: the size and the wavelength of a copy's deformation
+RELIT, WAVE = 1.0, 0.1  # compared: the further share of changes in contrast; the size of a ripple in its curve
+BAND = 0.08, 0.2  # compared: a band's width beyond the errors seen, in the structure's widths and in voxels
+FULL_CASES = 30  # judgement: the cases from which the networks learn for the whole time; three gained 0.001 from thrice
+LEAST_STEP, STEP_RATE = (
+    0.11,
+    0.7,
+)  # judgement: that time's share for one more case; its pace, times the new share's root
+
 # Segmenting
 CLASSIFIER_DECAY = 0.25  # compared: with less, the networks learn each tracer's slips by heart
 INSIDE = 0.45  # derived: Dice is highest when a voxel counts from half the expected Dice upwards
-ABSENT = 0.62  # compared: of the usual detection score; other body parts reach about half of it
+UPRIGHT, TURNED = 35, 60  # judgement: degrees from the header within which people lie, and beyond which nobody does
+ABSENT = 0.4, 0.68  # compared: of the usual detection score, at those turns; false matches reach 0.5 and 0.8
+PRESENT_AFTER, LEAST_USUAL = 0.17, 0.6  # judgement: the further share that leaves no doubt; the least usual score
+CONVINCING = 0.75  # judgement: wrong starts had coarse scores of up to 0.57
+LONE_CASE = (0.85, 0.1), (0.73, 0.1), (0.7, 0.1), (0.74, 0.1)  # judgement: `UsualScores` of eight one-case models
 USUAL, HOPELESS = 2.5, 6.5  # judgement: spreads below the median at which trust starts to fall, and is gone
 LEAST_SPREAD = 0.035  # judgement: few cases can agree by chance
-OTHER_POSE_HANDICAP = 0.04  # judgement: how much better another orientation must look than the scan's own
+OTHER_POSE_HANDICAP = 0.15  # judgement: how much better a turned match must look than an upright one
 MIRROR_FROM = 1.0  # judgement: spreads below the median from which the mirror is tried; mirrored abdomens are at 1.8
 MIRROR_MARGIN = 0.1  # judgement: mirroring costs an abdomen 0.2 of its similarity or more, and a head about 0.01
 
@@ -95,9 +98,7 @@ POOLING_GAIN = 1.5  # judgement: neighbours that agree are surer together than e
 REGION_RIM, REGION_CORE = 0.12, 0.2  # judgement: the suspicion of all of a region's vertices, and of its worst
 MOVE_FROM, MOVE_FREELY = 0.45, 0.75  # judgement: the suspicion at which repair starts, and at which it is whole
 BOLDNESS = 1.2  # judgement: an expected distance falls short of the true one
-
-
-ABSENT_BESIDE_OUTLINES = 0.4  # judgement: as `ABSENT`, for a fit that agrees with the drawn outlines
+ABSENT_BESIDE_OUTLINES = 0.3  # judgement: as `ABSENT`, for a fit that agrees with the drawn outlines
 
 # Confidence
 DOUBTFUL = 0.7  # derived: midway between a result that must be flagged (Dice 0.6) and one that must not (0.8)

@@ -4,11 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.spatial.transform import Rotation
 
 import appearance_models as am
 from appearance_models.cohort.case import LoadedCase
 from appearance_models.cohort.check import check_cohort
-from appearance_models.errors import NotFoundError
+from appearance_models.errors import InputError, NotFoundError
 from appearance_models.imaging.affine import compose, rotation
 from appearance_models.imaging.metrics import dice
 from appearance_models.imaging.segmentation import Label, Segment, Segmentation
@@ -79,6 +80,75 @@ def test_ignored_voxels_are_neither_learnt_nor_scored(cases):
     (found,) = found_masks(model, cases[4].scan).values()
     assert dice(found, mask_of(cases[4], "liver")) > 0.93
     assert finish(evaluate(model, [sparse(cases[4])], [am.SegmentSettings()])).scores[0].agreement.dice > 0.93
+
+
+def test_half_of_a_structure_teaches_neither_a_small_shape_nor_a_false_edge(cases):
+    def halved(case, upper):
+        heights = case.scan.grid.points()[..., 2]
+        unknown = (heights > np.median(heights[mask_of(case, "liver")])) == upper
+        return drawn(case, liver=mask_of(case, "liver") & ~unknown, ignore=unknown)
+
+    cohort = [drawn(cases[0], liver=mask_of(cases[0], "liver")), *(halved(cases[n], n % 2) for n in (1, 2, 3))]
+    model = finish(train(cohort, (), replace(BRIEF, effort=0.1)))
+    assert model.report.case_count == 4
+    assert model.structures[0].volume == pytest.approx(
+        np.mean([each.segmentation.find("liver").volume for each in cases[:4]]), rel=0.15
+    )
+    assert dice(found_masks(model, cases[4].scan)["liver"], mask_of(cases[4], "liver")) > 0.93
+
+
+NAMES = ("liver", "left kidney", "right kidney")
+
+
+def test_cases_that_each_lack_a_structure_teach_them_all(cases):
+    cohort = [
+        drawn(case, **{name: mask_of(case, name) for name in NAMES if name != NAMES[n % 3]})
+        for n, case in enumerate(cases[:4])
+    ]
+    models = [finish(train(each, NAMES, replace(BRIEF, effort=0.1))) for each in (cohort, cases[:4])]
+    assert models[0].report.case_count == 4
+    assert models[0].report.warnings[0] == "case 0: teaches only its other structures: it has no segment 'liver'."
+    partly, wholly = (
+        [dice(mask, mask_of(cases[4], name)) for name, mask in found_masks(each, cases[4].scan).items()]
+        for each in models
+    )
+    assert min(np.subtract(partly, wholly)) > -0.02
+
+
+def test_cases_with_nothing_in_common_are_refused(cases):
+    cohort = [drawn(case, **{name: mask_of(case, name)}) for case, name in zip(cases, NAMES[:2], strict=False)]
+    with pytest.raises(InputError, match="no structure in common"):
+        finish(train(cohort, NAMES[:2], BRIEF))
+
+
+def test_specimens_that_lie_any_way_round_teach_and_are_found_without_a_remark(cases):
+    def tossed(case, seed):
+        motion = compose(Rotation.random(random_state=seed).as_matrix(), np.zeros(3))
+        return LoadedCase(case.name, case.scan.moved(motion), case.segmentation.moved(motion))
+
+    *cohort, unseen = map(tossed, cases, range(5))
+    model = finish(train(cohort, (), replace(BRIEF, effort=0.1)))
+    result = finish(segment(model, unseen.scan))
+    assert model.report.case_count == 4 and "turned" not in result.remark and not result.doubtful
+    for found in result.segmentation.segments:
+        assert dice(found.on(unseen.scan.grid), mask_of(unseen, found.label.name)) > 0.9
+
+
+def test_of_two_cases_the_names_tell_which_has_swapped_sides(cases):
+    swapped = drawn(
+        cases[0], **{"left kidney": mask_of(cases[0], "right kidney"), "right kidney": mask_of(cases[0], "left kidney")}
+    )
+    _, (message,) = without_swapped(finish(summarise_cases(finish(check_cohort([swapped, cases[1]], NAMES[1:])), None)))
+    assert message.startswith("case 0: is left out")
+
+
+def test_values_far_outside_the_training_range_do_not_mislead(small_model, unseen_case):
+    """Metal beside the spine, some hundred times as bright as any tissue."""
+    scan, array = unseen_case.scan, unseen_case.scan.array.astype(np.float32)
+    middle = np.mean([unseen_case.segmentation.find(name).mask.grid.centre for name in NAMES[1:]], axis=0)
+    array[np.linalg.norm(scan.grid.points() - middle, axis=-1) < 12] = 30000
+    clean, marred = (found_masks(small_model, each) for each in (scan, Volume(array, scan.grid)))
+    assert min(dice(clean[name], marred[name]) for name in NAMES) > 0.97
 
 
 def test_a_case_with_swapped_sides_is_left_out_and_a_turned_one_is_not(cases):

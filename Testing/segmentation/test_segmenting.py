@@ -1,15 +1,20 @@
 import itertools
+import re
+from contextlib import suppress
 
 import numpy as np
 import pytest
+from scipy.spatial.transform import Rotation
 
 from appearance_models.errors import NotFoundError
-from appearance_models.imaging.affine import compose, rotation
+from appearance_models.imaging.affine import compose, rotation, turn_of
 from appearance_models.imaging.grid import Grid
 from appearance_models.imaging.metrics import dice
+from appearance_models.imaging.pyramid import Pyramid
 from appearance_models.imaging.volume import Volume
 from appearance_models.runtime.progress import finish
-from appearance_models.segmentation.location import relocate
+from appearance_models.segmentation.location import locate_near, relocate
+from appearance_models.segmentation.poses import even_turns
 from appearance_models.segmentation.segmenting import find, segment
 from appearance_models.segmentation.settings import STAGES, SegmentSettings
 
@@ -134,3 +139,51 @@ def test_the_mean_start_ignores_the_parts(small_model, unseen_case):
     instance = relocate(small_model, find(small_model, unseen_case.scan), "mean", {}).instance
     assert not instance.shape.any()
     np.testing.assert_allclose(instance.pose[:3, :3], np.eye(3), atol=1e-6)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_anatomy_that_lies_any_way_round_is_found_and_said_to_be_turned(seed, small_model, unseen_case):
+    motion = compose(Rotation.random(random_state=seed).as_matrix(), np.zeros(3))
+    moved = unseen_case.scan.moved(motion)
+    result = finish(segment(small_model, moved.resampled(Grid.around(moved.grid.corners, 4.0), outside=-1000)))
+    assert overlaps(result, unseen_case.segmentation, motion).min() > 0.9
+    assert abs(int(re.search(r"turned by (\d+) degrees", result.remark)[1]) - turn_of(motion)) < 20
+
+
+def test_the_turns_that_are_tried_leave_no_wide_gap():
+    turns, anywhere = even_turns(700), Rotation.random(2000, random_state=0).as_matrix()
+    nearest = np.einsum("aij,bij->ab", anywhere, turns).max(axis=1)
+    assert np.degrees(np.arccos((nearest.min() - 1) / 2)) < 28
+
+
+def test_a_faint_match_gives_a_doubtful_result_and_no_refusal(small_model, unseen_case):
+    """Between a clear scan and one drowned in noise lie results that can be edited."""
+    scan, outcomes = unseen_case.scan, []
+    noise = Volume(np.random.default_rng(0).normal(size=scan.grid.shape), scan.grid).smoothed(4).array
+    for level in 40 * 1.4 ** np.arange(12):
+        with suppress(NotFoundError):
+            noisy = Volume(scan.array + level * noise / noise.std(), scan.grid)
+            result = finish(segment(small_model, noisy, SegmentSettings(modality="CT")))
+            outcomes.append((len(result.doubtful), "faintly" in result.remark))
+    assert outcomes[0] == (0, False) and (3, True) in outcomes and len(outcomes) < 12
+
+
+def test_a_click_chooses_between_two_bodies(small_model, unseen_case):
+    scan = unseen_case.scan
+    twins = Volume(
+        np.concatenate([scan.array] * 2, axis=2), Grid((*scan.grid.shape[:2], 2 * scan.grid.shape[2]), scan.grid.affine)
+    )
+    kidney, index = (
+        unseen_case.segmentation.find("left kidney"),
+        [each.name for each in small_model.labels].index("left kidney"),
+    )
+    for shift in np.outer([0, scan.grid.shape[2]], scan.grid.affine[:3, 2]):
+        location = locate_near(small_model, Pyramid.of(twins), kidney.mask.grid.centre + shift, index)
+        result = finish(segment(small_model, twins, location=location))
+        assert overlaps(result, unseen_case.segmentation, compose(np.eye(3), shift)).min() > 0.9
+
+
+def test_a_click_gives_a_doubtful_result_even_where_nothing_is_found(small_model, unseen_case):
+    scan = Volume(np.random.default_rng(0).normal(size=unseen_case.scan.grid.shape), unseen_case.scan.grid).smoothed(6)
+    location = locate_near(small_model, Pyramid.of(scan), scan.grid.centre, 0)
+    assert len(finish(segment(small_model, scan, location=location)).doubtful) == 3

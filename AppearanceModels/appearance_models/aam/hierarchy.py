@@ -59,7 +59,7 @@ class HierarchicalAAM:
     def surroundings(self, scan: Pyramid, instance: Instance) -> Pyramid:
         """The part of a scan that a search from `instance` may read."""
         lattice = self.overall.shape.modes.grid
-        return scan.around(transform(instance.pose, lattice.corners), 2 * lattice.spacing[0])
+        return scan.around(transform(instance.pose, lattice.corners), 2 * lattice.spacing[0]).tamed()
 
     def fit_structures(self, scan: Pyramid, overall: Instance) -> list[Fit]:
         """Search with each structure's model, from where the global model puts it."""
@@ -96,7 +96,7 @@ def regions_of(
 
 def observe_case(regions: Sequence[ModelRegion], pair: tuple[Case, Warp]) -> list[Observation]:
     case, warp = pair
-    scan = Pyramid.of(case.load()[0]).around(warp(regions[0].lattice.padded(2).corners))
+    scan = Pyramid.of(case.load()[0]).around(warp(regions[0].lattice.padded(2).corners)).tamed()
     return [region.observe(scan, warp) for region in regions]
 
 

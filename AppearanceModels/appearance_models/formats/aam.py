@@ -37,7 +37,7 @@ TRAINING_SETTINGS = Record(
     seed=SEED,
     modality=SAID_MODALITY,
 )
-_TEMPLATE = Record(Template, image=volume("*"), size=NUMBER, bearing=Field(List(NUMBER, "3"), (0, 0, 0)))
+_TEMPLATE = Record(Template, image=volume("*"), size=NUMBER, bearing=Field(Optional(List(NUMBER, "3")), (0, 0, 0)))
 _WARP = Record(Warp, pose=MATRIX, displacement=volume("3"))
 _DETECTORS = Record(
     Detectors,

@@ -65,6 +65,12 @@ def without_fill_value(array: np.ndarray) -> np.ndarray:
     return np.maximum(array, _AIR) if 2 * filled > np.count_nonzero(sample < 1.25 * _AIR) else array
 
 
+def without_extremes(array: np.ndarray) -> np.ndarray:
+    """Metal and hot spots are clipped, half of the usual range beyond either of its ends."""
+    low, high = np.percentile(thinned(array, 100_000), [0.3, 99.7]).tolist()
+    return np.clip(array, 1.5 * low - 0.5 * high, 1.5 * high - 0.5 * low, dtype=np.float32) if low < high else array
+
+
 def emptiness(array: np.ndarray) -> str:
     """``"blank"``, ``"only noise"`` if neighbouring voxels are unrelated along every axis, or else ``""``."""
     if array.min() == array.max():

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from .affine import compose, nearest_rotation
-from .content import content_box
+from .content import content_box, without_extremes
 from .volume import Volume
 
 
@@ -32,6 +32,10 @@ class Pyramid:
         if spacing not in self._levels:
             self._levels[spacing] = self.scan.reduced(spacing)
         return self._levels[spacing]
+
+    def tamed(self) -> "Pyramid":
+        """Without values far outside the scan's usual range, which every level would smear over their surroundings."""
+        return Pyramid(Volume(without_extremes(self.scan.array), self.scan.grid))
 
     def around(self, points: np.ndarray, margin: float = 0.0) -> "Pyramid":
         """The pyramid of just the part that covers points (N, 3) and a margin; all of it if they lie outside."""

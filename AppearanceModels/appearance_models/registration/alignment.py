@@ -44,9 +44,9 @@ def align_further(
         sources = [
             max(aligned, key=lambda n: summaries[n].boundaries[s].grade) for s in range(len(training_set.labels))
         ]
-        boundaries = tuple(summaries[n].boundaries[s].moved(np.linalg.inv(poses[n])) for s, n in enumerate(sources))
-        frame = compose(nearest_rotation(np.linalg.inv(poses[aligned[0]])[:3, :3]), np.zeros(3))
-        typical = replace(summaries[aligned[0]], boundaries=boundaries, frame=frame @ summaries[aligned[0]].frame)
+        base = poses[aligned[0]]
+        moved = (summaries[n].boundaries[s].moved(base @ np.linalg.inv(poses[n])) for s, n in enumerate(sources))
+        typical = replace(summaries[aligned[0]], boundaries=tuple(moved))
         if not (ready := [index for index in pending if _common(typical, summaries[index])]):
             raise InputError(
                 f"{training_set.cases[pending[0]].name}: has no structure in common with "
@@ -54,7 +54,7 @@ def align_further(
                 "a model for each."
             )
         aligning = map_steps(partial(align, typical), [summaries[n] for n in ready], "Aligning the cases", executor)
-        poses |= dict(zip(ready, (yield from aligning), strict=True))
+        poses |= dict(zip(ready, (yield from aligning) @ base, strict=True))
     return [poses[index] for index in range(len(summaries))]
 
 

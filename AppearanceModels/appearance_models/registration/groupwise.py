@@ -11,6 +11,7 @@ from functools import partial
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from .. import tuned
 from ..cohort.case import Case
 from ..imaging.affine import compose, nearest_rotation, transform
 from ..imaging.grid import Grid
@@ -34,11 +35,14 @@ _Member = tuple[LabelImage, Volume]  # A case, and the displacement so far.
 
 @dataclass(frozen=True, eq=False)
 class Template:
-    """The cases' mean label codes and local contrast (X, Y, Z, C), and the structures' mean extent in millimetres."""
+    """The cases' mean label codes and local contrast (X, Y, Z, C), and the structures' mean extent in millimetres.
+
+    `bearing` is the rotation vector of the reference axes in a usual patient, or None if the cases lie any way round.
+    """
 
     image: Volume
     size: float
-    bearing: tuple[float, ...] = (0.0, 0.0, 0.0)  # the rotation vector of the reference axes in a usual patient
+    bearing: tuple[float, ...] | None = (0.0, 0.0, 0.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,8 +132,14 @@ def _register_group(
         if is_last or not anchors:
             displacements = _recentred(displacements, stretch)
     mean = coding.merged(_mean_image([(image, displacements[index]) for index, image in images.items()], grid))
-    template = Template(Volume(mean.array.astype(np.float16), grid), size, tuple(turns.mean().as_rotvec().tolist()))
+    template = Template(Volume(mean.array.astype(np.float16), grid), size, _bearing(turns))
     return Correspondence(template, tuple(map(Warp, poses, displacements)))
+
+
+def _bearing(turns: Rotation) -> tuple[float, ...] | None:
+    """The mean of the largest group of like turns, if that has most of the cases."""
+    alike = max(((turns * each.inv()).magnitude() < np.radians(tuned.TURNED) for each in turns), key=sum)
+    return tuple(turns[alike].mean().as_rotvec().tolist()) if alike.mean() > 0.5 else None
 
 
 def _centres(summary: CaseSummary, pose: np.ndarray) -> np.ndarray:

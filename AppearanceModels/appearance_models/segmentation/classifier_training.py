@@ -104,7 +104,7 @@ def learn_network(
     number, effort = len(classifier.networks), schedule.effort
     configuration, name = CONFIGURATIONS[number], f"pass {number + 1} of {len(CONFIGURATIONS)}"
     share = min(effort, 2) ** 0.5
-    volumes = max(configuration.volumes * min(share, tuned.VOL * effort), _LEAST_VOLUMES)
+    volumes = max(configuration.volumes * min(share, 1.6 * effort), _LEAST_VOLUMES)
     copies = max(round(volumes / len(cases)), 4 if share >= 1 else 1)
     rows = int(configuration.rows * share / len(cases) / copies) + 1
     runs = np.array_split(np.arange(copies), min(-(-_LEAST_JOBS // len(cases)), copies))
@@ -139,7 +139,7 @@ def learn_network(
 def _draw(
     classifier: VoxelClassifier, unknown: float, rows: int, work: tuple[Case, Placement, np.ndarray, tuple[int, ...]]
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Features and targets of undecided voxels, from numbered copies of one case. Most copies are resampled."""
+    """Features and targets of undecided voxels, from numbered copies of one case. Two in three are resampled."""
     case, placement, copies, seed = work
     random, layout = np.random.default_rng(seed), classifier.layout
     whole, segmentation = case.load()
@@ -155,7 +155,7 @@ def _draw(
         raise InputError(f"{case.name}: {error}") from error
     for copy in copies:
         varied = misplaced(placement, layout.band_widths, unknown, random)
-        if copy % tuned.PLAIN:
+        if copy % 3:
             grid = layout.covering(own.affine @ distortion(layout.spacing, random), varied)
             grid = grid.cropped(slab(grid, random))
             sources = bent(grid, float(np.median(layout.band_widths)), unknown, random)

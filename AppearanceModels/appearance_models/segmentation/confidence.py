@@ -20,7 +20,7 @@ class ScoreStatistics:
     def of(cls, values: Sequence[float] | np.ndarray) -> "ScoreStatistics":
         """Of those that are not NaN."""
         values = np.ma.masked_invalid(values).compressed()
-        median = float(np.median(values)) if len(values) else tuned.USUAL_OVERLAP
+        median = float(np.median(values)) if len(values) else tuned.LONE_CASE[-1][0]
         spread = 1.4826 * float(np.median(abs(values - median))) if len(values) else 0
         return cls(median, max(spread, tuned.LEAST_SPREAD))
 
@@ -46,10 +46,20 @@ class UsualScores:
         """A start with a higher coarse score is the right one."""
         return max(self.coarse_score.below(tuned.USUAL), tuned.CONVINCING)
 
-    @property
-    def least_detection_score(self) -> float:
-        """Below this, the structures are not there."""
-        return tuned.ABSENT * self.detection_score.median
+    @classmethod
+    def general(cls, structures: int) -> "UsualScores":
+        """For a model of one case, which has no unseen case to try."""
+        coarse, detection, similarity, overlap = (ScoreStatistics(*each) for each in tuned.LONE_CASE)
+        return cls(coarse, detection, (similarity,) * structures, (overlap,) * structures)
+
+    def presence(self, detection_score: float, turn: float) -> float:
+        """From 0, where the structures are not there, to 1, where they surely are.
+
+        A match that is turned by many degrees from what the header says was picked from many more, and must be better.
+        """
+        least = np.interp(turn, [tuned.UPRIGHT, tuned.TURNED], tuned.ABSENT)
+        share = detection_score / max(self.detection_score.median, tuned.LEAST_USUAL)
+        return float(np.clip((share - least) / tuned.PRESENT_AFTER, 0, 1))
 
 
 def soft_dice(probabilities: np.ndarray) -> float:

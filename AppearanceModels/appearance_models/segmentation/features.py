@@ -18,6 +18,7 @@ from ..imaging.warp import Warp
 
 _OWN, _ALL = 3, 4  # The channels after the intensities: the probability of the structure at hand, and of any.
 _LEVELS = 3  # Of blur. Those of a scan's further channels follow the probabilities.
+_EXTREME = 10  # Standard deviations. Metal would otherwise be blurred over its surroundings.
 _EVERY = np.ones(3, int)
 _TURN, _STRETCH = np.cos(np.radians(20)), np.log(1.25)  # How far a scan's own voxels may differ from the model's.
 
@@ -241,7 +242,8 @@ def _standardised(scan: Volume, grid: Grid, anchors: np.ndarray) -> Volume:
     seen = scan.grid.contains(anchors)
     values = scan.sample(anchors[seen] if seen.any() else anchors)
     values = np.clip(values, *np.percentile(values, [0.5, 99.5]))
-    return Volume((part.resampled(grid).array - values.mean()) / (values.std() + np.float32(1e-12)), grid)
+    image = (part.resampled(grid).array - values.mean()) / (values.std() + np.float32(1e-12))
+    return Volume(image.clip(-_EXTREME, _EXTREME), grid)
 
 
 def _bytes(values: np.ndarray) -> np.ndarray:

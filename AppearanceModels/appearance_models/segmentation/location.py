@@ -10,7 +10,7 @@ from ..aam.hierarchy import COARSE_RESOLUTIONS
 from ..aam.search import Fit, fit
 from ..aam.shape import Instance
 from ..errors import InputError, NotFoundError
-from ..imaging.affine import compose, fit_similarity, scale_of, transform, turn_of
+from ..imaging.affine import compose, fit_similarity, scale_of, transform
 from ..imaging.content import emptiness
 from ..imaging.pyramid import Pyramid
 from ..parts.detectors import Candidates
@@ -88,11 +88,9 @@ def _best(
 ) -> _Trial:
     """Search briefly from every start, and wholly from the best few. Only searches that end `allowed` count."""
 
-    upright = model.upright(scan.frame)
-
     def merit(trial: _Trial) -> tuple[bool, float]:
-        turn = turn_of(np.linalg.inv(upright) @ trial.fit.instance.pose)
-        handicap = np.interp(turn, [tuned.UPRIGHT / 2, 2 * tuned.UPRIGHT], [0, tuned.OTHER_POSE_HANDICAP])
+        turn = model.turn_in(scan.frame, trial.fit.instance.pose)
+        handicap = np.interp(turn, [tuned.UPRIGHT / 2, tuned.TURNED], [0, tuned.OTHER_POSE_HANDICAP])
         return allowed(trial.fit.instance), trial.score - handicap
 
     brief = sorted((_Trial.of(model, scan, each, COARSE_RESOLUTIONS) for each in starts), key=merit, reverse=True)
@@ -137,7 +135,10 @@ def relocate(model: AppearanceModel, location: Location, start: str, pins: Pins)
     candidates = location.candidates
     match = best_correlations(candidates, pins) if start == "correlation" else model.parts.match(candidates, pins)
     shape = model.aam.overall.shape
-    instance = shape.mean(model.upright(location.view)) if start == "mean" else _instance(model, match, pins)
+    if start == "mean":
+        instance: Instance | None = shape.mean(model.upright(location.view))
+    else:
+        instance = _instance(model, match, pins) if start == "parts" else _plain_instance(model, match)
     return replace(location, start=start, match=match, instance=instance)
 
 
@@ -165,6 +166,12 @@ def _search(model: AppearanceModel, scan: Pyramid, frame: np.ndarray, start: str
 def _coarse_score(model: AppearanceModel, scan: Pyramid, location: Location) -> float:
     """The similarity after a coarse search from a location."""
     return _Trial.of(model, scan, location.instance, COARSE_RESOLUTIONS).score if location.instance else -1.0
+
+
+def _plain_instance(model: AppearanceModel, match: Match) -> Instance | None:
+    """By least squares, as in the paper's baseline."""
+    points, targets, errors = model.parts.points[match.seen], match.points[match.seen], model.parts.errors[match.seen]
+    return model.aam.overall.shape.fit(points, targets, errors) if len(points) >= 3 and np.ptp(targets) else None
 
 
 def _instance(model: AppearanceModel, match: Match, pins: Pins) -> Instance | None:

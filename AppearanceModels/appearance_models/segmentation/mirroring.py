@@ -4,13 +4,11 @@ import numpy as np
 
 from .. import tuned
 from ..errors import NotFoundError
-from ..imaging.affine import turn_of
 from ..imaging.pyramid import Pyramid
 from ..registration.sides import side_by_side
 from .location import trial_score
 from .model import AppearanceModel
 
-_TURNED = 60  # Degrees. Nobody lies so far from what a right header says.
 _FLIPS = [np.diag([*(1 - 2 * axis), 1]) for axis in np.eye(3)]
 
 
@@ -20,7 +18,7 @@ def unsure_sides(model: AppearanceModel, scan: Pyramid, pose: np.ndarray, detect
     One reversed axis looks like a half turn of the mirror image, so a scan that is found turned has no sides unless its
     anatomy is lopsided. Raises `NotFoundError` if the mirror image fits clearly better than the scan.
     """
-    turned = min(turn_of(pose), turn_of(np.linalg.inv(scan.frame) @ pose)) > _TURNED
+    turned = model.turn_in(scan.frame, pose) > tuned.TURNED
     is_odd = turned or detection_score < model.usual.detection_score.below(tuned.MIRROR_FROM)
     if not (is_odd and (paired := _paired(model))):
         return set()

@@ -8,7 +8,7 @@ from ..aam.hierarchy import HierarchicalAAM
 from ..aam.shape import Instance
 from ..aam.structure import Structure
 from ..cohort.modality import Modality
-from ..imaging.affine import quarter_turned, rotation
+from ..imaging.affine import quarter_turned, rotation, turn_of
 from ..imaging.segmentation import Label
 from ..imaging.volume import Volume
 from ..imaging.warp import Warp
@@ -69,7 +69,14 @@ class AppearanceModel:
 
     def upright(self, view: np.ndarray) -> np.ndarray:
         """How the anatomy is expected to lie in a scan with the `Pyramid.frame` (4, 4), if its header is right."""
-        return quarter_turned(view, rotation(np.array(self.template.bearing)))
+        return quarter_turned(view, rotation(np.array(self.template.bearing or (0, 0, 0))))
+
+    def turn_in(self, view: np.ndarray, pose: np.ndarray) -> float:
+        """The degrees by which a pose contradicts a scan's header; none if the training cases lay any way round."""
+        if self.template.bearing is None:
+            return 0.0
+        expected = self.upright(view)[:3, :3], rotation(np.array(self.template.bearing))
+        return min(turn_of(each.T @ pose[:3, :3]) for each in expected)
 
     def with_parts(self, settings: PartSettings) -> "AppearanceModel":
         """The model with its parts chosen anew from the kept ranking, which takes no time."""

@@ -26,6 +26,8 @@ from .preparing import check_channels, prepared
 from .settings import SegmentSettings
 
 UNUSUAL = "The scan is unlike the training scans, which alone is no reason to doubt the result."
+_FAINT = "The scan matches the model only faintly, so this may be other anatomy."
+_TURNED = "The anatomy lies turned by {:.0f} degrees from what the scan's header says, so left and right are unsure."
 _ADVICE = "Check that the scan shows the same anatomy, in the same kind of image, as the model was trained on."
 
 
@@ -37,10 +39,14 @@ class Fitting:
     iterations: tuple[Iteration, ...]  # of the global search, from its start
     overall: Fit
     structures: tuple[Fit, ...]
-    detection_score: (
-        float  # see `search.detection_score`; up to half of it is lost where the parts do not bear the fit out
-    )
+    detection_score: float  # see `search.detection_score`; up to half is lost where the parts do not bear it out
     modality: Modality  # the scan's
+
+    def turn(self, model: AppearanceModel) -> float:
+        return model.turn_in(self.location.view, self.overall.instance.pose)
+
+    def presence(self, model: AppearanceModel) -> float:
+        return model.usual.presence(self.detection_score, self.turn(model))
 
     def warps(self, model: AppearanceModel, stage: str) -> list[Warp]:
         """For each structure, the map of its mean shape into the scan after a stage."""
@@ -127,7 +133,7 @@ def require_found(model: AppearanceModel, fitting: Fitting) -> None:
     matches_well = fitting.detection_score >= usual.detection_score.below(2)
     if conflict := fitting.modality.conflict(model.modality, matches_well, same_units=False):
         raise NotFoundError(f"The {conflict} {_ADVICE}")
-    if fitting.detection_score < usual.least_detection_score:
+    if not fitting.presence(model):
         raise NotFoundError(
             f"The best match has a similarity of {fitting.detection_score:.2f}, where the training scans have about "
             f"{usual.detection_score.median:.2f}. {_ADVICE}"
@@ -152,8 +158,10 @@ def label_voxels(model: AppearanceModel, view: Volume, fitting: Fitting, stage: 
     else:
         confidences = [each.expected_dice for each in evidence]
     is_unusual = fitting.detection_score < model.usual.detection_score.below(tuned.USUAL)
+    turn, presence = fitting.turn(model), fitting.presence(model)
+    remark = _TURNED.format(turn) if turn > tuned.TURNED else UNUSUAL * is_unusual if presence == 1 else _FAINT
     return Result(
-        fitting, Segmentation(segments, grid), probabilities, tuple(confidences), UNUSUAL if is_unusual else ""
+        fitting, Segmentation(segments, grid), probabilities, tuple(presence * each for each in confidences), remark
     )
 
 

@@ -122,6 +122,8 @@ def _report(
 
 
 def _usual_scores(fits: Sequence[OutOfFoldFit]) -> UsualScores:
+    if len(fits) == 1:
+        return UsualScores.general(len(fits[0].overlaps))
     return UsualScores(
         ScoreStatistics.of([each.coarse_score for each in fits]),
         ScoreStatistics.of([each.detection_score for each in fits]),

@@ -57,10 +57,8 @@ def relit(image: Volume, unknown: float, random: np.random.Generator) -> Volume:
         return Volume(np.stack(channels, axis=-1), image.grid)
     array, strength, more = image.array, random.uniform(), 1 + tuned.RELIT * unknown**0.5
     array = array + np.float32(random.normal(0, 0.15 * more)) * np.sqrt(1 + array**2)
-    if tuned.WAVE:
-        array += np.float32(random.normal(0, tuned.WAVE * unknown**0.5)) * np.sin(
-            np.float32(random.uniform(1, 2.5)) * array + np.float32(random.uniform(0, 6.3))
-        )
+    frequency, phase = random.uniform([1, 0], [2.5, 2 * np.pi]).astype(np.float32)
+    array += np.float32(random.normal(0, tuned.WAVE * unknown**0.5)) * np.sin(frequency * array + phase)
     gain, offset = (_field(random, 0.2 * strength * more, (3, 3, 3), array.shape) for _ in range(2))
     noise = random.standard_normal(array.shape, np.float32) * np.float32(0.2 * more * random.uniform() ** 3)
     return Volume((1 + gain) * array * np.float32(random.normal(1, 0.1 * more)) + offset + noise, image.grid)
