@@ -7,6 +7,11 @@ from pathlib import Path
 SUBJECTS = (
     "training",
     "accuracy",
+    "few_cases",
+    "continuing",
+    "finding",
+    "starts",
+    "rotations",
     "channels",
     "atlases",
     "locating",

@@ -3,12 +3,9 @@
 import numpy as np
 
 from appearance_models.cohort.finding import read_cohort
-from appearance_models.errors import NotFoundError
-from appearance_models.inspection.edits import segment_dice
-from appearance_models.runtime.progress import finish
-from appearance_models.segmentation.segmenting import segment
 from appearance_models.tuned import DOUBTFUL
 from benchmarks.measure import Row
+from benchmarks.outcomes import outcomes
 from benchmarks.training import trained_model
 
 COHORTS = ("hippocampus", "abdomen-mr", "head-t1", "mandible-ct", "prostate-mr", "heart-cine", "neck-ct")
@@ -21,21 +18,11 @@ def run(data):
     everything = []
     for cohort, count, scans in STUDIES:
         model, cases = trained_model(data, cohort, count), read_cohort(data / scans / "test")[:MOST_CASES]
-        found = [pairs(model, *case.load()) for case in cases]
+        found = [list(zip(each.confidences, each.dices, strict=True)) for each in outcomes(model, cases)]
         everything += (own := [pair for each in found for pair in each])
         quality = f"{summary(own)}; {found.count([])} of {len(cases)} scans not found"
         yield Row(f"confidence of `{cohort}`, {count or 'all'} cases, on `{scans}`", quality=quality)
     yield Row("confidence, all together", quality=summary(everything))
-
-
-def pairs(model, scan, truth):
-    """Confidence and Dice of each structure that the truth has."""
-    try:
-        result = finish(segment(model, scan))
-    except NotFoundError:
-        return []
-    found = zip(result.confidences, result.segmentation.segments, strict=True)
-    return [(confidence, segment_dice(each, own)) for confidence, each in found if (own := truth.find(each.label.name))]
 
 
 def summary(found):

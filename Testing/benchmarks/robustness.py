@@ -1,27 +1,23 @@
-"""Perturbed heads, and scans in which a model's structures are absent."""
+"""Perturbed heads."""
 
 import numpy as np
 
 from appearance_models.cohort.finding import read_cohort
 from appearance_models.errors import NotFoundError
 from appearance_models.imaging.metrics import dice
-from appearance_models.imaging.volume import Volume
 from appearance_models.runtime.progress import finish
 from appearance_models.segmentation.segmenting import segment
 from benchmarks.measure import Row
 from benchmarks.perturbations import perturbed
-from benchmarks.training import COHORTS, trained_model
+from benchmarks.training import trained_model
 
 COPIES = 10
-BRAINS = {"head-t1", "brain-manual", "hippocampus"}  # These hold each other's structures.
 
 
 def run(data):
     model, cases = trained_model(data, "head-t1"), read_cohort(data / "head-t1" / "test")
     for resampled in (False, True):
         yield perturbed_row(model, cases, resampled)
-    for cohort in COHORTS:
-        yield absent_row(data, cohort)
 
 
 def perturbed_row(model, cases, resampled):
@@ -55,24 +51,3 @@ def outcome(model, scan, truth, motion):
     winners = np.where(found.sum(axis=0) > 0.5, found.argmax(axis=0), -1)
     overlaps = [dice(winners == index, truth.find(label.name).on(grid)) for index, label in enumerate(model.labels)]
     return np.mean(overlaps), bool(result.doubtful)
-
-
-def absent_row(data, cohort):
-    model, grid = trained_model(data, cohort), read_cohort(data / cohort / "test")[0].load()[0].grid
-    others = [each for each in COHORTS if each != cohort and not {each, cohort} <= BRAINS]
-    cases = [case for other in others for case in read_cohort(data / other / "test")[:2]]
-    scans = [case.load()[0] for case in cases + read_cohort(data / "liver-ct" / "train")]
-    noise = Volume(np.random.default_rng(0).standard_normal(grid.shape, np.float32), grid)
-    scans += [Volume(np.zeros(grid.shape, np.int16), grid), noise, noise.smoothed(3)]
-    return Row(
-        f"other body parts, blank and noise, `{cohort}`",
-        quality=f"{sum(refused(model, scan) for scan in scans)} of {len(scans)} not found",
-    )
-
-
-def refused(model, scan):
-    try:
-        finish(segment(model, scan))
-    except NotFoundError:
-        return True
-    return False

@@ -16,7 +16,7 @@ from benchmarks.inspection import STUDIES
 from benchmarks.inspection_measures import planted
 from benchmarks.measure import Row, timed
 from benchmarks.other_segmenters import brief_unet, region_growing, single_atlas
-from benchmarks.training import KEPT, first_cases, measured_command, trained_model
+from benchmarks.training import KEPT, measured_command, some_cases, trained_model
 from benchmarks.verdict_measures import by_source, summary, trials, unguided
 
 # How many test cases each cohort gives, and the structure of its prior.
@@ -47,7 +47,7 @@ def run(data):
 def trained_prior(data, cohort):
     if not (path := KEPT / f"{cohort}.mpam").exists():
         measured_command(
-            "build-prior", first_cases(data, cohort, MOST_SUBJECTS), "--label", COHORTS[cohort][1], "-o", path
+            "build-prior", some_cases(data, cohort, MOST_SUBJECTS), "--label", COHORTS[cohort][1], "-o", path
         )
     return PRIOR_FORMAT.load(path)
 

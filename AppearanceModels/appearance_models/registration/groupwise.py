@@ -28,6 +28,7 @@ from .summaries import BoundaryPoints, CaseSummary, TrainingSet, summarise_case
 _VOXELS = 200_000
 _MARGIN = 0.2  # Of the structures' size.
 _ROUNDS = (((4, 10),), ((4, 6), (2, 8)), ((2, 10), (1, 4)), ((2, 4), (1, 8)))
+_LEAST_ACROSS = 6
 _ANCHORS = 8  # Registered cases whose mean is the target for further ones.
 
 _Member = tuple[LabelImage, Volume]  # A case, and the displacement so far.
@@ -92,7 +93,7 @@ def register_case(template: Template, shapes: Sequence[tuple[Segment, np.ndarray
     pose = align(reference, summary)
     start = _centre_shifts(_centres(reference, np.eye(4)), _centres(summary, pose), grid, template.size)
     image = Coding(labels).image(grid.padded(4), template.size, (case, pose))
-    return Warp(pose, _register(_widened(template.image), sum(_ROUNDS[1:], ()), (image, start)))
+    return Warp(pose, _register(_widened(template.image), template.size, sum(_ROUNDS[1:], ()), (image, start)))
 
 
 def _register_group(
@@ -126,7 +127,7 @@ def _register_group(
             [(images[n], displacements[n]) for n in moving],
             f"Registering, round {number} of {len(_ROUNDS)}",
         )
-        moved = yield from map_steps(partial(_register, mean, schedule), members, stage, executor)
+        moved = yield from map_steps(partial(_register, mean, size, schedule), members, stage, executor)
         for index, displacement in zip(moving, moved, strict=True):
             displacements[index] = displacement
         if is_last or not anchors:
@@ -169,8 +170,10 @@ def _mean_image(members: Sequence[_Member], grid: Grid) -> Volume:
     return Volume(np.asarray(total / weight), grid)
 
 
-def _register(template: Volume, schedule: tuple[tuple[int, int], ...], member: _Member) -> Volume:
-    own, displacement = member
+def _register(template: Volume, size: float, schedule: Sequence[tuple[int, int]], member: _Member) -> Volume:
+    """A level with only a few voxels across the structures' `size` would drag them away, and is made finer."""
+    (own, displacement), coarsest = member, max(int(size / template.grid.spacing[0] / _LEAST_ACROSS), 1)
+    schedule = [(min(shrink, coarsest), steps) for shrink, steps in schedule]
     return register(own.compared(), Volume(template.array[..., own.used], template.grid), displacement, schedule)
 
 

@@ -53,9 +53,7 @@ class _Trial:
 
 def locate(model: AppearanceModel, scan: Pyramid, start: str = "parts") -> Location:
     """The parts in the scan's own orientation. Unless a search confirms them, other places and turns are tried."""
-    _require_searchable(model, scan)
-    frame = model.upright(scan.frame)
-    first = _search(model, scan, frame, start)
+    first, frame = match_parts(model, scan, start), model.upright(scan.frame)
     if start != "parts" or _coarse_score(model, scan, first) > model.usual.convincing_score:
         return first
     shape, proposals = model.aam.overall.shape, Proposals.of(model, scan)
@@ -63,6 +61,13 @@ def locate(model: AppearanceModel, scan: Pyramid, start: str = "parts") -> Locat
     poses = [frame, *proposals.best(_UPRIGHT_TRIALS, upright), *proposals.best(_TURNED_TRIALS, ~upright)]
     best = _best(model, scan, [*_part_starts(model, first), *map(shape.mean, poses)])
     return first if best.start is first.instance else _confirmed(model, scan, best)
+
+
+def match_parts(model: AppearanceModel, scan: Pyramid, start: str, frame: np.ndarray | None = None) -> Location:
+    """One search for the parts, as in the paper, in the orientation of `frame` (4, 4) or else the header's."""
+    _require_searchable(model, scan)
+    candidates = model.parts.parts.detectors.candidates(scan, model.upright(scan.frame) if frame is None else frame)
+    return _matched(model, scan.frame, candidates, start, {})
 
 
 def locate_near(model: AppearanceModel, scan: Pyramid, point: np.ndarray, structure_index: int) -> Location:
@@ -122,24 +127,23 @@ def _part_starts(model: AppearanceModel, location: Location) -> Iterator[Instanc
 
 def trial_score(model: AppearanceModel, scan: Pyramid, frame: np.ndarray | None = None) -> float:
     """The similarity after one quick search in the orientation of `frame` (4, 4), by default the scan's own."""
-    _require_searchable(model, scan)
-    return _coarse_score(
-        model, scan, _search(model, scan, model.upright(scan.frame) if frame is None else frame, "parts")
-    )
+    return _coarse_score(model, scan, match_parts(model, scan, "parts", frame))
 
 
 def relocate(model: AppearanceModel, location: Location, start: str, pins: Pins) -> Location:
     """The location for another start or with parts pinned, from the candidates already found."""
-    if start == location.start and not pins:
-        return location
-    candidates = location.candidates
+    is_same = start == location.start and not pins
+    return location if is_same else _matched(model, location.view, location.candidates, start, pins)
+
+
+def _matched(model: AppearanceModel, view: np.ndarray, candidates: Candidates, start: str, pins: Pins) -> Location:
     match = best_correlations(candidates, pins) if start == "correlation" else model.parts.match(candidates, pins)
     shape = model.aam.overall.shape
     if start == "mean":
-        instance: Instance | None = shape.mean(model.upright(location.view))
+        instance: Instance | None = shape.mean(model.upright(view))
     else:
         instance = _instance(model, match, pins) if start == "parts" else _plain_instance(model, match)
-    return replace(location, start=start, match=match, instance=instance)
+    return Location(start, view, candidates, match, instance)
 
 
 def _require_searchable(model: AppearanceModel, scan: Pyramid) -> None:
@@ -156,11 +160,6 @@ def _require_searchable(model: AppearanceModel, scan: Pyramid) -> None:
         raise InputError(
             f"the scan: is too large to search at {spacing:.2g} mm for so small a structure. Crop it first."
         )
-
-
-def _search(model: AppearanceModel, scan: Pyramid, frame: np.ndarray, start: str) -> Location:
-    candidates = model.parts.parts.detectors.candidates(scan, frame)
-    return relocate(model, Location("", scan.frame, candidates, best_correlations(candidates, {}), None), start, {})
 
 
 def _coarse_score(model: AppearanceModel, scan: Pyramid, location: Location) -> float:
