@@ -79,6 +79,7 @@ set(MODULE_PYTHON_SCRIPTS
   appearance_models/inspection/findings.py
   appearance_models/inspection/inspecting.py
   appearance_models/inspection/likelihood.py
+  appearance_models/inspection/lobes.py
   appearance_models/inspection/maps.py
   appearance_models/inspection/prior.py
   appearance_models/inspection/repair.py

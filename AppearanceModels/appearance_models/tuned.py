@@ -150,3 +150,6 @@ STRANGE = (1e-4, 0.07, 0.5, 0.97), (0.15, 0.42, 0.7, 1.0)  # compared: the highe
 SHIFT_EXPLAINS = 0.45  # judgement: the share of the squared distances that one shift must explain
 OUT_OF_SIGHT = 0.6  # judgement: of the furthest level; an expected distance beyond it may be any larger one
 EVEN_SEVERITY = 0.002  # compared: a patch's severity at which it is as likely an error as a tracer's own way
+ALIKE = 1.5  # compared: the inside's standard deviations within which tissue is the same; at 2.5 it ran into neighbours
+LOBE_WEIGHTS = 4.6, 8.0, -35.0  # compared: log odds of a part left out; per gain in shape, per suspicion of its edge
+LOBE_GAIN = 0.1  # judgement: the most of that gain that counts

@@ -52,6 +52,16 @@ def test_a_right_segment_raises_no_alarm_and_is_left_alone(phantom_prior, scan, 
     assert agreement(refine(phantom_prior, scan, truth), truth, GRID).dice > 0.995
 
 
+def test_a_lobe_that_was_left_out_is_named_measured_and_put_back(phantom_prior, scan, truth):
+    mask, along = truth.mask, truth.mask.grid.points()[..., 0]
+    cut = Segment.from_mask(truth.label, Volume(mask.array & (along < np.quantile(along[mask.array], 0.8)), mask.grid))
+    found = inspect(phantom_prior, scan, cut)
+    assert found.structures[0].doubtful and found.score < agreement(cut, truth, GRID).dice + 0.03
+    assert (found.regions[0].kind, found.regions[0].place) == ("part missing", "left")
+    assert found.regions[0].volume_ml == pytest.approx((truth.volume - cut.volume) / 1000, rel=0.25)
+    assert agreement(refine(phantom_prior, scan, cut), truth, GRID).dice > 0.97
+
+
 def test_a_leak_and_a_dent_are_found_with_their_place_direction_and_depth(phantom_prior, scan, truth, spoilt, places):
     found = inspect(phantom_prior, scan, spoilt)
     leak, dent = sorted(found.regions, key=lambda region: region.distance)

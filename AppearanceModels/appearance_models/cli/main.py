@@ -12,6 +12,7 @@ from collections.abc import Sequence
 from concurrent.futures import BrokenExecutor
 
 from ..errors import InputError, NotFoundError
+from ..runtime.executors import use_one_blas_thread
 from .accounting import run_accounted
 from .console import BAD_INPUT, FAILED, INTERRUPTED, NOT_FOUND, Summary, show
 
@@ -33,6 +34,7 @@ COMMANDS = {
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status."""
+    use_one_blas_thread()
     argv = sys.argv[1:] if argv is None else argv
     arguments = build_parser(argv[:1]).parse_args(argv)
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)  # Being stopped cleans up as Ctrl-C does.

@@ -42,6 +42,10 @@ class ErrorMap:
         return np.minimum(self.too_far_out + self.too_far_in, 1)
 
     @property
+    def mean_suspicion(self) -> float:
+        return float(np.average(self.suspicion, weights=self.outline.surface.areas * self.outline.seen))
+
+    @property
     def tolerance(self) -> float:
         """Millimetres from the true boundary beyond which a vertex is wrong."""
         return tuned.TOLERANCE * self.outline.step

@@ -60,7 +60,9 @@ class Prior(MultimodalPrior):
 
     @cached_property
     def resemblance(self) -> Resemblance:
-        return Resemblance.of(self.subjects, list(map(self.compressed_window, self.subjects)), self.reference)
+        return Resemblance.of(
+            self.subjects, list(map(self.compressed_window, self.subjects)), self.reference, self.reference_subject
+        )
 
     @cached_property
     def reference_probabilities(self) -> np.ndarray:

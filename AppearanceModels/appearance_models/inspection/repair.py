@@ -16,7 +16,7 @@ from .edits import Assessment, Edit, covering, overlap, with_voxels
 from .findings import MISSING, SWAPPED, WRONG_ORGAN
 from .inspecting import Assessed, Model
 from .prior import Prior
-from .with_prior import mean_suspicion, measures_of, shift_of
+from .with_prior import measures_of, shift_of
 
 _MOST_SHIFTS = 5
 
@@ -70,7 +70,7 @@ def _with_prior(
     if kind == WRONG_ORGAN:
         with suppress(NotFoundError):
             *_, errors = deformations(classifier, scan, errors, None)
-            if prior.resemblance.probability(measures_of(prior, errors), mean_suspicion(errors)) > 1 - tuned.SURE:
+            if prior.resemblance.probability(measures_of(prior, errors), errors.mean_suspicion) > 1 - tuned.SURE:
                 return errors.outline.segment
         raise hopeless
     if any(edit.shift is not None for edit in edits):

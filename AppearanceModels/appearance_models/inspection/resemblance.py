@@ -35,7 +35,10 @@ class Resemblance:
     usual: dict[str, np.ndarray]
 
     @classmethod
-    def of(cls, subjects: Sequence[Subject], windows: Sequence[np.ndarray], reference: Surface) -> "Resemblance":
+    def of(
+        cls, subjects: Sequence[Subject], windows: Sequence[np.ndarray], reference: Surface, own: int | None
+    ) -> "Resemblance":
+        """`own` is the subject that the reference was made from, which would fit it too well."""
         placed = np.array(
             [window[each.correspondence.from_reference] for each, window in zip(subjects, windows, strict=True)]
         )
@@ -48,8 +51,7 @@ class Resemblance:
             )
             return (sums + 1e-3 * sums.sum(axis=0) / (counts.sum(axis=0) + 1e-9)) / (counts + 1e-3)
 
-        # The reference's own subject would fit too well.
-        apart = [n for n, each in enumerate(subjects) if not np.allclose(each.surface.centre, reference.centre)]
+        apart = [index for index in range(len(subjects)) if index != own]
         rows = []
         for index in apart[:: len(apart) // _MOST_SUBJECTS + 1] or [0]:
             each, others = subjects[index], cls(reference, mean(index if len(subjects) > 1 else None), {})

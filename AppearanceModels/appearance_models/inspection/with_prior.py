@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.sparse import csgraph
 from scipy.spatial import KDTree
-from scipy.special import logit
+from scipy.special import expit, logit
 
 from .. import tuned
 from ..imaging.metrics import dice
@@ -16,6 +16,7 @@ from .classifier import ErrorMap
 from .defects import cavities, components, mend_skipped_slices
 from .edits import Assessment, Edit, centre_of, covering, middle_of, with_voxels
 from .findings import ExpectedProfile, Finding, Verdict, place_of
+from .lobes import continuations
 from .prior import Prior
 from .resemblance import Specimen
 
@@ -30,12 +31,14 @@ def assess(prior: Prior, scan: Volume, drawn: Segment, members: tuple[int, ...],
         return Assessment(Verdict(name, 0.0, True, 0.0), drawn, members, [(empty, Edit())])
     found, mended = _mask_findings(prior, scan, drawn)
     errors = prior.classifier.checked(scan, mended, modality)
-    measures, resemblance = measures_of(prior, errors), prior.resemblance
+    if lobe := _left_out(prior, scan, errors):
+        found, errors = [*found, lobe[0]], lobe[1]
+    mended, measures, resemblance = errors.outline.segment, measures_of(prior, errors), prior.resemblance
     boundary, extra, missing = _boundary_findings(prior, errors)
     grid = covering(drawn.mask.grid, [drawn, mended])
     extra = min(extra, 0.95 * mended.volume)
     score = dice(drawn.on(grid), mended.on(grid)) * 2 * (mended.volume - extra) / (2 * mended.volume - extra + missing)
-    right = resemblance.probability(measures, mean_suspicion(errors))
+    right = resemblance.probability(measures, errors.mean_suspicion)
     if resemblance.is_other_side(measures):
         right = min(right, 0.01)
         found = [(Finding(name, kinds.SWAPPED, middle_of(drawn), 1 - right, drawn.volume / 1000), Edit())]
@@ -51,10 +54,6 @@ def assess(prior: Prior, scan: Volume, drawn: Segment, members: tuple[int, ...],
 def measures_of(prior: Prior, errors: ErrorMap) -> dict[str, float]:
     profiles = prior.features.compressed(errors.profiles[:, ::2] - errors.level, prior.protocol.ct)
     return prior.resemblance.measures(Specimen(errors.outline.surface, profiles, errors.places))
-
-
-def mean_suspicion(errors: ErrorMap) -> float:
-    return float(np.average(errors.suspicion, weights=errors.outline.surface.areas * errors.outline.seen))
 
 
 def shift_of(errors: ErrorMap) -> np.ndarray | None:
@@ -78,7 +77,8 @@ def _mask_findings(prior: Prior, scan: Volume, drawn: Segment) -> tuple[list[tup
     )
     holes = [with_voxels(drawn, each, mask.grid.cropped(box)) for box, each in components(cavities(mask.array))]
     apart = [each for each in pieces[1:] if usual["pieces"].max() < 2 and _is_apart(each, pieces[0])]
-    strays = [(kinds.ISLAND, each) for each in apart if not _is_severed(prior, scan, drawn, each)]
+    severed = _severed(prior, scan, drawn, apart)
+    strays = [(kinds.ISLAND, each) for each in apart if each not in severed]
     strays += [(kinds.HOLE, each) for each in holes if not usual["cavities"].any()]
     for kind, each in strays:
         if each.voxel_count >= 8 and each.volume > 5e-4 * drawn.volume:
@@ -103,13 +103,31 @@ def _is_apart(piece: Segment, main: Segment) -> bool:
     return bool(gap > 1.8 * main.mask.grid.spacing.max())
 
 
-def _is_severed(prior: Prior, scan: Volume, drawn: Segment, piece: Segment) -> bool:
-    """Whether a sizeable piece is needed for the prior's shape, as when a dent has cut it off."""
-    if piece.volume < tuned.SEVERED_SHARE * drawn.volume:
-        return False
-    both = drawn, Edit(remove=piece).applied(drawn, drawn.mask.grid)
-    whole, without = (measures_of(prior, prior.classifier.error_map(scan, each))["misfit"] for each in both)
-    return whole < without
+def _severed(prior: Prior, scan: Volume, drawn: Segment, pieces: list[Segment]) -> list[Segment]:
+    """The sizeable pieces that are needed for the prior's shape, as when a dent has cut them off."""
+
+    def misfit(segment: Segment) -> float:
+        return measures_of(prior, prior.classifier.error_map(scan, segment))["misfit"]
+
+    sizeable = [each for each in pieces if each.volume >= tuned.SEVERED_SHARE * drawn.volume]
+    whole = misfit(drawn) if sizeable else 0
+    return [each for each in sizeable if whole < misfit(Edit(remove=each).applied(drawn, drawn.mask.grid))]
+
+
+def _left_out(prior: Prior, scan: Volume, errors: ErrorMap) -> tuple[tuple[Finding, Edit], ErrorMap] | None:
+    """Tissue that ends in a true-looking edge and makes the shape more like the subjects', and the map with it."""
+    drawn, surface = errors.outline.segment, errors.outline.surface
+    outside = (surface.vertices + errors.tolerance * surface.normals)[errors.too_far_in > tuned.REGION_RIM]
+    for body in continuations(scan, drawn) if len(outside) else ():
+        if body.mask.sample(outside, 0).max() > 0.5:
+            whole = prior.classifier.error_map(scan, Edit(add=body).applied(drawn, drawn.mask.grid))
+            gain = min(measures_of(prior, errors)["misfit"] - measures_of(prior, whole)["misfit"], tuned.LOBE_GAIN)
+            edge = whole.too_far_out[body.mask.padded(1).sample(whole.outline.surface.vertices) > 0.2]
+            suspicion = float(expit(np.dot(tuned.LOBE_WEIGHTS, [1, gain, edge.mean() if len(edge) else 1])))
+            finding = Finding(drawn.label.name, kinds.PART_MISSING, middle_of(body), suspicion, body.volume / 1000)
+            if finding.is_sure:
+                return (replace(finding, place=place_of(finding.position - surface.centre)), Edit(add=body)), whole
+    return None
 
 
 def _boundary_findings(prior: Prior, errors: ErrorMap) -> tuple[list[tuple[Finding, Edit]], float, float]:

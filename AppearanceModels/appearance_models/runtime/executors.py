@@ -16,14 +16,14 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _MOST_ON_WINDOWS = 61  # A process there can wait for no more.
-_THREAD_VARIABLES = (
-    "OMP_NUM_THREADS",
-    "OPENBLAS_NUM_THREADS",
-    "MKL_NUM_THREADS",
-    "VECLIB_MAXIMUM_THREADS",
-    "ITK_GLOBAL_DEFAULT_NUMBER_OF_THREADS",
-    "VTK_SMP_MAX_THREADS",
-)
+_BLAS_VARIABLES = ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+_THREAD_VARIABLES = (*_BLAS_VARIABLES, "OMP_NUM_THREADS", "ITK_GLOBAL_DEFAULT_NUMBER_OF_THREADS", "VTK_SMP_MAX_THREADS")
+
+
+def use_one_blas_thread() -> None:
+    """Before NumPy is loaded. Our products are small, and their threads stall each other when any other program runs."""
+    for name in _BLAS_VARIABLES if "numpy" not in sys.modules else ():
+        os.environ.setdefault(name, "1")
 
 
 def core_count() -> int:
