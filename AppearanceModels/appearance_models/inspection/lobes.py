@@ -30,14 +30,25 @@ def continuations(scan: Volume, drawn: Segment) -> list[Segment]:
         return []
     trend = _trend(image, core)
     low, middle, high = np.percentile((image.array - trend)[core], [16, 50, 84])
-    alike = abs(image.array - trend - middle) < tuned.ALIKE * (high - low) / 2
-    beyond, beside, found = ndimage.binary_opening(alike & ~inside, ball), ndimage.binary_dilation(inside), []
-    for box, body in components(beyond):
+    unlike = abs(image.array - trend - middle)
+    beyond, beside = (
+        ndimage.binary_opening((unlike < tuned.ALIKE * (high - low) / 2) & ~inside, ball),
+        ndimage.binary_dilation(inside),
+    )
+    bodies = sorted(components(beyond), key=lambda each: -np.count_nonzero(each[1]))
+    found = []
+    for box, body in bodies:
         count = np.count_nonzero(body)
         is_joined = np.count_nonzero(body & beside[box]) > 0.2 * count ** (2 / 3)
-        if is_joined and tuned.PART_SHARE < count / np.count_nonzero(inside) < 1:
-            found.append(with_voxels(drawn, body, grid.cropped(box)))
-    return [_joined(each, drawn) for each in sorted(found, key=lambda each: -each.volume)[:_MOST]]
+        if is_joined and tuned.PART_SHARE < count / np.count_nonzero(inside) < 1 and len(found) < _MOST:
+            whole = np.zeros(grid.shape, bool)
+            whole[box] = body
+            if grid.spacing.min() < 1.5 * scan.grid.spacing.min():  # Else the coarse voxels overshoot the rim as it is.
+                whole |= ndimage.binary_dilation(
+                    whole, iterations=2, mask=unlike < ndimage.maximum_filter(unlike, 3) / 2
+                )
+            found.append(_beyond(with_voxels(drawn, whole, grid), drawn))
+    return found
 
 
 def _trend(image: Volume, core: np.ndarray) -> np.ndarray:
@@ -47,7 +58,7 @@ def _trend(image: Volume, core: np.ndarray) -> np.ndarray:
     return (sums[..., 0] + 1e-3 * image.array[core].mean()) / (sums[..., 1] + 1e-3)
 
 
-def _joined(body: Segment, drawn: Segment) -> Segment:
-    """A body of coarse voxels on the drawn ones, with the rim that its blurred edge has cost it."""
+def _beyond(body: Segment, drawn: Segment) -> Segment:
+    """A body of coarse voxels on the drawn ones, with no seam between them."""
     grid = covering(drawn.mask.grid, [replace(body, mask=body.mask.padded(1))])
     return with_voxels(drawn, (body.occupancy(grid) > 0.15) & ~drawn.on(grid), grid)

@@ -21,7 +21,7 @@ _THREAD_VARIABLES = (*_BLAS_VARIABLES, "OMP_NUM_THREADS", "ITK_GLOBAL_DEFAULT_NU
 
 
 def use_one_blas_thread() -> None:
-    """Before NumPy is loaded. Our products are small, and their threads stall each other when any other program runs."""
+    """Before NumPy is loaded. Our products are small, and their threads stall each other when another program runs."""
     for name in _BLAS_VARIABLES if "numpy" not in sys.modules else ():
         os.environ.setdefault(name, "1")
 
