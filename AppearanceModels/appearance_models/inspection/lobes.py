@@ -36,7 +36,7 @@ def continuations(scan: Volume, drawn: Segment) -> list[Segment]:
         ndimage.binary_dilation(inside),
     )
     bodies = sorted(components(beyond), key=lambda each: -np.count_nonzero(each[1]))
-    found = []
+    found: list[Segment] = []
     for box, body in bodies:
         count = np.count_nonzero(body)
         is_joined = np.count_nonzero(body & beside[box]) > 0.2 * count ** (2 / 3)
