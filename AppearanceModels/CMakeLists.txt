@@ -2,17 +2,27 @@ set(MODULE_NAME AppearanceModels)
 
 set(MODULE_PYTHON_SCRIPTS
   AppearanceModels.py
-  AppearanceModelsLib/CasesSection.py
+  AppearanceModelsLib/Background.py
+  AppearanceModelsLib/CasesTable.py
+  AppearanceModelsLib/CurveView.py
+  AppearanceModelsLib/EditorBar.py
   AppearanceModelsLib/Feedback.py
+  AppearanceModelsLib/FindingsView.py
   AppearanceModelsLib/JobProcess.py
   AppearanceModelsLib/ModelSection.py
   AppearanceModelsLib/PanelTest.py
+  AppearanceModelsLib/Rescue.py
   AppearanceModelsLib/Section.py
   AppearanceModelsLib/SettingsForm.py
   AppearanceModelsLib/SubjectsChooser.py
+  AppearanceModelsLib/WorkerProcess.py
+  AppearanceModelsLib/WorklistSection.py
   AppearanceModelsLib/__init__.py
   AppearanceModelsLib/bindings.py
   AppearanceModelsLib/dialogs.py
+  AppearanceModelsLib/layouts.py
+  AppearanceModelsLib/plotTheme.py
+  AppearanceModelsLib/verdicts.py
   AppearanceModelsLib/views.py
   AppearanceModelsLib/wording.py
   appearance_models/__init__.py
@@ -167,6 +177,7 @@ set(MODULE_PYTHON_SCRIPTS
   appearance_models/runtime/__init__.py
   appearance_models/runtime/batch.py
   appearance_models/runtime/checkpoints.py
+  appearance_models/runtime/chores.py
   appearance_models/runtime/cluster.py
   appearance_models/runtime/digests.py
   appearance_models/runtime/executors.py
@@ -180,7 +191,6 @@ set(MODULE_PYTHON_SCRIPTS
   appearance_models/samples/torso.py
   appearance_models/scene/__init__.py
   appearance_models/scene/cache.py
-  appearance_models/scene/case_list.py
   appearance_models/scene/colouring.py
   appearance_models/scene/frames.py
   appearance_models/scene/inputs.py
@@ -192,15 +202,19 @@ set(MODULE_PYTHON_SCRIPTS
   appearance_models/scene/priors/choice.py
   appearance_models/scene/priors/figures.py
   appearance_models/scene/priors/mode_map.py
-  appearance_models/scene/priors/plots.py
-  appearance_models/scene/priors/review.py
   appearance_models/scene/priors/tasks.py
   appearance_models/scene/priors/tuning.py
-  appearance_models/scene/priors/worklist.py
+  appearance_models/scene/reviewing/__init__.py
+  appearance_models/scene/reviewing/correction.py
+  appearance_models/scene/reviewing/desk.py
+  appearance_models/scene/reviewing/display.py
+  appearance_models/scene/reviewing/open_case.py
+  appearance_models/scene/reviewing/plots.py
+  appearance_models/scene/reviewing/review.py
   appearance_models/scene/sample_data.py
   appearance_models/scene/segmenting/__init__.py
-  appearance_models/scene/segmenting/batch.py
   appearance_models/scene/segmenting/figure.py
+  appearance_models/scene/segmenting/looks.py
   appearance_models/scene/segmenting/models.py
   appearance_models/scene/segmenting/modes.py
   appearance_models/scene/segmenting/results.py
@@ -231,15 +245,26 @@ set(MODULE_PYTHON_SCRIPTS
   appearance_models/segmentation/training.py
   appearance_models/settings.py
   appearance_models/tuned.py
+  appearance_models/worklist/__init__.py
+  appearance_models/worklist/folder.py
+  appearance_models/worklist/judges.py
+  appearance_models/worklist/judging.py
+  appearance_models/worklist/ledger.py
+  appearance_models/worklist/preparing.py
+  appearance_models/worklist/queue.py
+  appearance_models/worklist/record.py
+  appearance_models/worklist/reporting.py
   )
 
 set(MODULE_PYTHON_RESOURCES
   Resources/Icons/AppearanceModelsLeak.png
   Resources/Icons/AppearanceModelsTraining.png
   Resources/Icons/AppearanceModelsUnseen.png
-  Resources/UI/AppearanceModelsCases.ui
+  Resources/UI/AppearanceModelsFindings.ui
   Resources/UI/AppearanceModelsModel.ui
+  Resources/UI/AppearanceModelsRescue.ui
   Resources/UI/AppearanceModelsSubjects.ui
+  Resources/UI/AppearanceModelsWorklist.ui
   )
 
 slicerMacroBuildScriptedModule(

@@ -9,12 +9,9 @@ set(MODULE_PYTHON_SCRIPTS
   MultimodalAppearanceLib/InspectSection.py
   MultimodalAppearanceLib/Logic.py
   MultimodalAppearanceLib/Panel.py
-  MultimodalAppearanceLib/TriageSection.py
   MultimodalAppearanceLib/TuneSection.py
   MultimodalAppearanceLib/WorkflowTest.py
   MultimodalAppearanceLib/__init__.py
-  MultimodalAppearanceLib/layouts.py
-  MultimodalAppearanceLib/wording.py
   )
 
 set(MODULE_PYTHON_RESOURCES

@@ -41,7 +41,7 @@ class MultimodalAppearance(ScriptedLoadableModule):
 
 
 def registerLayouts() -> None:
-    from MultimodalAppearanceLib import layouts
+    from AppearanceModelsLib import layouts
 
     layouts.register()
 

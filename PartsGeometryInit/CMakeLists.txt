@@ -2,7 +2,6 @@ set(MODULE_NAME PartsGeometryInit)
 
 set(MODULE_PYTHON_SCRIPTS
   PartsGeometryInit.py
-  PartsGeometryInitLib/BatchSection.py
   PartsGeometryInitLib/ExploreSection.py
   PartsGeometryInitLib/Logic.py
   PartsGeometryInitLib/Panel.py

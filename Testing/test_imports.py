@@ -25,7 +25,7 @@ LAYERS = [  # A layer may import those above it, but none on its own row.
     {"segmentation"},
     {"inspection"},
     {"formats", "reports"},
-    {"samples"},
+    {"samples", "worklist"},
     {"scene", "api"},
     {"cli", "__init__"},
     {"__main__"},

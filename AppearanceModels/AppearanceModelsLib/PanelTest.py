@@ -12,8 +12,8 @@ from unittest import TestCase, mock
 import qt
 import slicer
 
-from .JobProcess import JobProcess
 from .Section import Section
+from .WorkerProcess import WorkerProcess
 
 _LEVEL_COLUMN, _ORIGIN_COLUMN = 2, 3
 # Slicer 5.12 logs this by itself when it closes a scene with several segmentations, even one that it has just loaded.
@@ -32,7 +32,7 @@ class PanelTest(TestCase):
         slicer.app.errorLogModel().clear()
 
     def tearDown(self) -> None:
-        JobProcess.awaitCancelled()
+        WorkerProcess.awaitEnding()
         self.settle()
         self.assertFalse(self._exceptions + self.takeLoggedErrors())
 
@@ -94,10 +94,10 @@ class PanelTest(TestCase):
         self.click(button)
 
     def complete(self, section: Section, button: qt.QAbstractButton | None = None) -> None:
-        """Click a button, and wait until the section's work has succeeded."""
+        """Click a button, and wait until the section's work has succeeded and its chores are done."""
         if button is not None:
             self.click(button)
-        self.waitUntil(lambda: not section.busy)
+        self.waitUntil(lambda: not (section.busy or section.background or section.isPausing))
         self.assertFalse(section.feedback.isWarning, section.feedback.message)
 
     def reopenScene(self) -> None:

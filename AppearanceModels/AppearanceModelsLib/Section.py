@@ -1,6 +1,6 @@
 """The base of one collapsible section of a panel: a .ui file, bound to a state that lives in the scene."""
 
-import html
+import itertools
 import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -18,15 +18,38 @@ from appearance_models.errors import InputError, NotFoundError
 from appearance_models.runtime.progress import Progress, Steps
 from appearance_models.runtime.worker import WorkerError
 from appearance_models.scene.state import State
+from appearance_models.scene.stored import Choice
 
-from .bindings import accessOf, connect
+from . import views
+from .Background import Background
+from .bindings import accessOf, connect, plainTip
 from .Feedback import Feedback
 from .JobProcess import JobProcess
+from .WorkerProcess import WorkerProcess
 
 T = TypeVar("T")
 
 RESOURCES = Path(__file__).parents[1] / "Resources"
 _BEFORE_WIDGETS = 100.0
+_PAUSE_MILLISECONDS = 800
+_EDITS = (
+    slicer.vtkSegmentation.SourceRepresentationModified,
+    slicer.vtkSegmentation.SegmentAdded,
+    slicer.vtkSegmentation.SegmentRemoved,
+    slicer.vtkSegmentation.SegmentModified,
+    slicer.vtkMRMLTransformableNode.TransformModifiedEvent,
+    slicer.vtkMRMLVolumeNode.ImageDataModifiedEvent,
+    slicer.vtkMRMLModelNode.MeshModifiedEvent,
+    slicer.vtkMRMLTextNode.TextModifiedEvent,
+)
+
+
+def loadInto(container: qt.QWidget, uiFile: str) -> Any:
+    """Fill an empty widget with one of the shared .ui files, and return its widgets by name."""
+    widget, layout = slicer.util.loadUI(str(RESOURCES / "UI" / uiFile)), qt.QVBoxLayout(container)
+    layout.setContentsMargins(0, 0, 0, 0)
+    layout.addWidget(widget)
+    return slicer.util.childWidgetVariables(widget)
 
 
 class Section(VTKObservationMixin):
@@ -38,15 +61,16 @@ class Section(VTKObservationMixin):
 
     uiFile: str
 
-    def __init__(self, resources: Path, state: State) -> None:
+    def __init__(self, resources: Path, state: State | Choice) -> None:
         super().__init__()
         self.widget = slicer.util.loadUI(str(resources / "UI" / self.uiFile))
         self.widget.setMRMLScene(state.scene)
         self.ui = slicer.util.childWidgetVariables(self.widget)
         self.feedback = Feedback(self.ui.feedback, self.cancel)
         self.process: JobProcess | None = None
+        self.background = Background(self._deliver, self.scheduleRefresh)
         self._state, self._inputs, self._refreshing = state, list[slicer.vtkMRMLNode](), False
-        self._leaving = 0
+        self._leaving, self.isPausing = 0, False
         self._bound: list[Callable[[], None]] = []
         self._toolTips: dict[str, str] = {}
         self._timer = qt.QTimer()
@@ -66,21 +90,25 @@ class Section(VTKObservationMixin):
 
     def cleanup(self) -> None:
         self.cancel()
+        self.background.stop()
         self.removeObservers()
         self._timer.stop()
-        JobProcess.awaitCancelled()
+        WorkerProcess.endIdle()
+        WorkerProcess.awaitEnding()
 
     def scheduleRefresh(self, *ignored: object) -> None:
-        if not self._refreshing:
+        if not (self._refreshing or self.isPausing):
             self._timer.start(0)
 
     def refreshNow(self) -> None:
+        self.isPausing = False
         if self._state.scene.IsBatchProcessing():
             return
         self._timer.stop()
         self._refreshing = True
         try:
             self.removeObservers(self._onWatchedNode)
+            self.removeObservers(self._onEdit)
             self.watch(self._state.node)
             for show in (self.refresh, *self._bound):
                 with self.reporting():
@@ -88,11 +116,22 @@ class Section(VTKObservationMixin):
         finally:
             self._refreshing = False
 
+    def reveal(self) -> None:
+        """Open the section, and scroll the panel to its top."""
+        self.ui.section.collapsed = False
+        qt.QTimer.singleShot(0, partial(views.scrollTo, self.widget))
+
     def watch(self, node: slicer.vtkMRMLNode | None, *events: int) -> None:
         """In `refresh`: refresh again when the node is modified, or else at the given events."""
         for event in (events or (vtkCommand.ModifiedEvent,)) if node else ():
             if not self.hasObserver(node, event, self._onWatchedNode):
                 self.addObserver(node, event, self._onWatchedNode)
+
+    def watchEdits(self, *nodes: slicer.vtkMRMLNode | None) -> None:
+        """In `refresh`: refresh again once the user has edited one of these and then paused."""
+        for node, event in itertools.product(filter(None, nodes), _EDITS):
+            if not self.hasObserver(node, event, self._onEdit):
+                self.addObserver(node, event, self._onEdit)
 
     def on(self, widget: qt.QObject, signal: str, action: Callable[[], object]) -> None:
         """Call `action` when the user causes the signal. Its `InputError` or `NotFoundError` becomes a message."""
@@ -112,6 +151,7 @@ class Section(VTKObservationMixin):
             self.feedback.say("")
         with self.reporting():
             action()
+        self.isPausing = False
         self.scheduleRefresh()
 
     def bind(self, widget: qt.QWidget, owner: object, attribute: str) -> None:
@@ -128,7 +168,7 @@ class Section(VTKObservationMixin):
         missing = next((text for holds, text in needs if not holds), "")
         toolTip = self._toolTips.setdefault(button.objectName, button.toolTip)
         button.enabled = not missing
-        button.toolTip = f"<qt>{html.escape(missing)}</qt>" if missing else toolTip
+        button.toolTip = plainTip(missing) or toolTip
         return missing
 
     @property
@@ -172,15 +212,30 @@ class Section(VTKObservationMixin):
 
     def _onEnd(self, onResult: Callable[[Any], object], process: JobProcess) -> None:
         self.process, self._inputs = None, []
-        try:
-            self.act(lambda: onResult(process.job.result()))
-        except WorkerError:
-            logging.error("The AppearanceModels worker stopped without a result.\n%s", process.errors)
-            self.feedback.warn(_("The work stopped unexpectedly, perhaps for lack of memory. See the error log."))
-            self.scheduleRefresh()
+        self.feedback.say("")
+        self._deliver(process, onResult)
+        self.isPausing = False
+        self.scheduleRefresh()
+
+    def _deliver(self, process: JobProcess, onResult: Callable[[Any], object]) -> bool:
+        """Whether the job has succeeded. If not, the user is told."""
+        self.scheduleRefresh()
+        with self.reporting():
+            try:
+                onResult(process.job.result())
+                return True
+            except WorkerError:
+                logging.error("The AppearanceModels worker stopped without a result.\n%s", process.worker.errors)
+                self.feedback.warn(_("The work stopped unexpectedly, perhaps for lack of memory. See the error log."))
+        return False
 
     def _onWatchedNode(self, *ignored: object) -> None:
         self.scheduleRefresh()
+
+    def _onEdit(self, *ignored: object) -> None:
+        if not self._refreshing:
+            self.isPausing = True
+            self._timer.start(_PAUSE_MILLISECONDS)
 
     def _onNodeLeaving(self, *ignored: object) -> None:
         """A selector that loses its node jumps to another, which must not pass for the user's choice."""
@@ -195,5 +250,7 @@ class Section(VTKObservationMixin):
 
     def _onSceneClosing(self, *ignored: object) -> None:
         self.cancel()
+        self.background.stop()
+        WorkerProcess.endIdle()
         self.feedback.say("")
         self.removeObservers(self._onWatchedNode)

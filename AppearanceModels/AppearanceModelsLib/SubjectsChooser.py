@@ -1,5 +1,8 @@
-"""The choice of labelled scans, from the scene or from a folder, and of the structures in them."""
+"""The choice of labelled scans, from the scene and from folders, and of the structures in them."""
 
+import itertools
+
+import ctk
 import qt
 import slicer
 from slicer.i18n import tr as _
@@ -9,7 +12,7 @@ from appearance_models.scene.pairing import choose_scan, scan_nodes
 from appearance_models.scene.subjects import Row, Subjects
 
 from .bindings import fitTable, setChoices, silenced
-from .Section import RESOURCES, Section
+from .Section import Section, loadInto
 
 SEGMENT_EVENTS = (
     slicer.vtkSegmentation.SegmentAdded,
@@ -24,23 +27,21 @@ class SubjectsChooser:
     uiFile = "AppearanceModelsSubjects.ui"
 
     def __init__(self, section: Section, container: qt.QWidget, subjects: Subjects) -> None:
-        widget = slicer.util.loadUI(str(RESOURCES / "UI" / self.uiFile))
-        layout = qt.QVBoxLayout(container)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.addWidget(widget)
-        self.ui = slicer.util.childWidgetVariables(widget)
+        self.ui = loadInto(container, self.uiFile)
+        self.folderEdits: list[ctk.ctkPathLineEdit] = []
+        qt.QVBoxLayout(self.ui.folders).setContentsMargins(0, 0, 0, 0)
         self.need: tuple[bool, str] = (False, "")
         self._section, self._subjects, self._rows = section, subjects, list[Row]()
-        section.bind(self.ui.folderButton, subjects, "from_folder")
-        section.bind(self.ui.folderEdit, subjects, "folder")
+        section.bind(self.ui.sceneBox, subjects, "from_scene")
+        section.bind(self.ui.folderBox, subjects, "from_folder")
         section.on(self.ui.subjectsTable, "itemChanged(QTableWidgetItem*)", self._readRows)
         section.on(self.ui.structuresList, "itemChanged(QListWidgetItem*)", self._readStructures)
 
     def refresh(self) -> None:
         subjects = self._subjects
-        self.ui.sceneButton.checked = not subjects.from_folder
-        self.ui.folderEdit.visible = subjects.from_folder
-        self._showRows([] if subjects.from_folder else subjects.rows())
+        self.ui.folders.visible = subjects.from_folder
+        self._showFolders(subjects.folders)
+        self._showRows(subjects.rows() if subjects.from_scene else [])
         try:
             count, available, chosen = len(subjects.names()), subjects.available(), subjects.structures()
             self.need = (count > 0, self._whatIsMissing())
@@ -51,10 +52,27 @@ class SubjectsChooser:
 
     def _whatIsMissing(self) -> str:
         if self._subjects.from_folder:
-            return _("Choose a folder with images/ and labels/, or a Decathlon or nnU-Net folder.")
+            return _("Choose a folder with images/ and labels/, a Decathlon or nnU-Net folder, or a list's results.")
         if self._rows:
             return _("Tick at least one segmentation, and choose its scan.")
         return _("Load scans with their segmentations, or choose a folder. Sample Data has synthetic ones.")
+
+    def _showFolders(self, folders: list[str]) -> None:
+        """Each has a line, and an empty one follows. Lines that say the same are left alone, as one may be in use."""
+        while len(self.folderEdits) <= len(folders):
+            edit = ctk.ctkPathLineEdit()
+            edit.filters = ctk.ctkPathLineEdit.Dirs | ctk.ctkPathLineEdit.NoDot | ctk.ctkPathLineEdit.NoDotDot
+            edit.showHistoryButton, edit.toolTip = False, self.ui.folderBox.toolTip
+            edit.sizeAdjustPolicy = ctk.ctkPathLineEdit.AdjustToMinimumContentsLength
+            self._section.on(edit, "currentPathChanged(QString)", self._readFolders)
+            self.ui.folders.layout().addWidget(edit)
+            self.folderEdits.append(edit)
+        if list(dict.fromkeys(edit.currentPath for edit in self.folderEdits if edit.currentPath)) != folders:
+            for edit, folder in zip(self.folderEdits, itertools.chain(folders, itertools.repeat("")), strict=False):
+                edit.currentPath = folder
+
+    def _readFolders(self) -> None:
+        self._subjects.folders = [edit.currentPath for edit in self.folderEdits]
 
     def _showRows(self, rows: list[Row]) -> None:
         table, self._rows = self.ui.subjectsTable, rows

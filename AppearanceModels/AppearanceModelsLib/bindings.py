@@ -1,5 +1,6 @@
 """How each kind of widget reports, gives and takes its value."""
 
+import html
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -105,6 +106,11 @@ def setRows(table: qt.QTableWidget, rows: Sequence[Sequence[str]], current: int 
                 table.item(row, column).setText(text)
         fitTable(table, mostRows)
         table.setCurrentCell(current, 0)
+
+
+def plainTip(text: str) -> str:
+    """A tooltip that shows text as it is."""
+    return f"<qt>{html.escape(text)}</qt>".replace("\n", "<br>") if text else ""
 
 
 def fitTable(table: qt.QTableWidget, mostRows: int = 6) -> None:

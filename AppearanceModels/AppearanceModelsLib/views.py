@@ -6,20 +6,30 @@ import slicer
 from vtkmodules.vtkRenderingCore import vtkCamera
 
 from appearance_models.scene.frames import flipped
-from appearance_models.scene.pairing import scans_of
+from appearance_models.scene.pairing import outline_nodes, scans_of
+
+_STANDING_IN = "AppearanceModels.StandingIn"
 
 
 def showScan(scan: slicer.vtkMRMLScalarVolumeNode) -> None:
-    """Put the scan behind the slices, without other scans' segmentations. The zoom stays if it is there already."""
+    """Put the scan behind the slices, without other scans' outlines. The zoom stays if it is there already."""
     for node in slicer.util.getNodesByClass("vtkMRMLSliceNode"):
         node.SetUseLabelOutline(True)  # A filled label map would hide the scan.
     composites = slicer.util.getNodesByClass("vtkMRMLSliceCompositeNode")
     if any(composite.GetBackgroundVolumeID() != scan.GetID() for composite in composites):
         slicer.util.setSliceViewerLayers(background=scan, foreground=None, label=None, fit=True)
-        segmentations = slicer.util.getNodesByClass("vtkMRMLSegmentationNode")
-        for segmentation, own in zip(segmentations, scans_of(segmentations), strict=True):
-            if own not in (None, scan):
-                segmentation.SetDisplayVisibility(False)
+    outlines = outline_nodes(scan.GetScene())
+    for outline, own in zip(outlines, scans_of(outlines), strict=True):
+        if own not in (None, scan):
+            outline.SetDisplayVisibility(False)
+
+
+def showSlicesIn3D(shown: bool) -> None:
+    """For as long as there is nothing else to see there. Slices that the user has put there stay."""
+    for node in slicer.util.getNodesByClass("vtkMRMLSliceNode"):
+        if shown != bool(node.GetSliceVisible()) and (shown or node.GetAttribute(_STANDING_IN)):
+            node.SetSliceVisible(shown)
+            node.SetAttribute(_STANDING_IN, "true" if shown else None)
 
 
 def jumpSlices(point: np.ndarray) -> None:
@@ -63,14 +73,6 @@ def frame(points: np.ndarray, direction: np.ndarray | None = None) -> None:
         view.SetOrientationMarkerType(view.GetOrientationMarkerType() or view.OrientationMarkerTypeHuman)
 
 
-def showChart(chart: slicer.vtkMRMLPlotChartNode) -> None:
-    """Show a chart beside the 3D view and above the slices, unless the layout has a plot view already."""
-    logic, manager = slicer.modules.plots.logic(), slicer.app.layoutManager()
-    if logic.GetLayoutWithPlot(manager.layout) != manager.layout:
-        manager.setLayout(slicer.vtkMRMLLayoutNode.SlicerLayoutConventionalPlotView)
-    logic.ShowChartInLayout(chart)
-
-
 def edit(scan: slicer.vtkMRMLScalarVolumeNode, segmentation: slicer.vtkMRMLSegmentationNode, segmentId: str) -> None:
     """Open a segment in Segment Editor."""
     slicer.util.selectModule("SegmentEditor")
@@ -78,3 +80,13 @@ def edit(scan: slicer.vtkMRMLScalarVolumeNode, segmentation: slicer.vtkMRMLSegme
     editor.setSegmentationNode(segmentation)
     editor.setSourceVolumeNode(scan)
     editor.setCurrentSegmentID(segmentId)
+
+
+def scrollTo(widget: qt.QWidget) -> None:
+    """Bring a widget's top to the top of the module panel, as far as that scrolls."""
+    area = widget.parent()
+    while area is not None and not area.inherits("QScrollArea"):
+        area = area.parent()
+    if area is not None:
+        slicer.app.processEvents(qt.QEventLoop.ExcludeUserInputEvents)  # The panel must have its new height.
+        area.verticalScrollBar().value = widget.mapTo(area.widget(), qt.QPoint(0, 0)).y()

@@ -11,10 +11,9 @@ from slicer.i18n import tr as _
 
 from appearance_models.prior.criteria_table import CriteriaTable
 from appearance_models.scene.priors.figures import SIDE_BY_SIDE, Figures
-from AppearanceModelsLib import views
+from AppearanceModelsLib import layouts, views
 from AppearanceModelsLib.Section import Section
 
-from . import layouts
 from .FigureWindow import FigureWindow
 
 _NAME_CORNER, _SUBJECT_GROUP = 2, 52  # Upper left. Cameras are linked within a view group.

@@ -8,14 +8,16 @@ import slicer
 from appearance_models.inspection.maps import Inspection
 from appearance_models.inspection.prior import build_prior
 from appearance_models.prior.settings import PriorSettings
+from appearance_models.runtime.chores import do_all
 from appearance_models.runtime.progress import finish
 from appearance_models.scene.priors.boundary import BoundarySearch
 from appearance_models.scene.priors.choice import Priors
 from appearance_models.scene.priors.figures import Figures
-from appearance_models.scene.priors.review import Review
 from appearance_models.scene.priors.tuning import Tuning
-from appearance_models.scene.priors.worklist import Worklist
+from appearance_models.scene.reviewing.desk import Desk
+from appearance_models.scene.reviewing.review import Review
 from appearance_models.scene.subjects import NodePairs, cases_of
+from appearance_models.worklist.folder import CHECKING
 
 
 class MultimodalAppearanceLogic:
@@ -25,7 +27,7 @@ class MultimodalAppearanceLogic:
         self.priors = Priors(scene or slicer.mrmlScene)
         self.review, self.tuning = Review(self.priors), Tuning(self.priors)
         self.figures, self.boundary = Figures(self.tuning), BoundarySearch(self.priors)
-        self.worklist = Worklist(self.review)
+        self.desk = Desk(CHECKING, self.priors.module, self.review.judges)
 
     def loadPrior(self, path: str | Path) -> slicer.vtkMRMLTextNode:
         return self.priors.open(Path(path))
@@ -48,8 +50,8 @@ class MultimodalAppearanceLogic:
     ) -> Inspection:
         """`prior` may be a parts-and-appearance model too, and `outline` a segmentation, a label map or a surface."""
         self._choose(prior, scan, outline)
-        self.review.keep(inspection := finish(self.review.inspecting()()))
-        return inspection
+        self.review.keep(judged := finish(self.review.inspecting()()))
+        return judged.inspection
 
     def refine(
         self,
@@ -59,10 +61,13 @@ class MultimodalAppearanceLogic:
     ) -> slicer.vtkMRMLSegmentationNode:
         """A new segmentation; `outline` is not changed."""
         self._choose(prior, scan, outline)
-        self.review.keep_refined(*finish(self.review.refining(None)()))
-        return self.review.outline
+        review, self.review.copy = self.review, None
+        review.keep(finish(review.inspecting()()))
+        review.apply(finish(review.repairing(None)()), review.inputs())
+        do_all(review.chores)
+        return review.outline
 
     def _choose(self, prior: slicer.vtkMRMLNode, scan: slicer.vtkMRMLNode, outline: slicer.vtkMRMLNode) -> None:
-        self.review.followed, self.review.chosen = self.priors.chosen, prior
+        self.review.judges.chosen = prior
         self.review.choose(outline)
         self.review.choose_scan(scan)

@@ -7,22 +7,23 @@ from typing import Any
 from slicer.i18n import tr as _
 
 from AppearanceModelsLib.ModelSection import ModelSection
+from AppearanceModelsLib.wording import description
+from AppearanceModelsLib.WorklistSection import WorklistSection
 
 from .BoundarySection import BoundarySection
 from .BuildSection import BuildSection
 from .FiguresSection import FiguresSection
 from .InspectSection import InspectSection
-from .TriageSection import TriageSection
 from .TuneSection import TuneSection
-from .wording import description
 
 
 class Panel:
     def __init__(self, logic: Any, resources: Path) -> None:
         priors, review, tuning = logic.priors, logic.review, logic.tuning
-        self.prior = ModelSection(priors, _("prior"), description)
+        hint = _("Open a model (.aam) or a prior (.mpam). With none, a folder's cases are judged by each other.")
+        self.model = ModelSection(review.judges, _("model"), description, hint)
         self.inspect = InspectSection(resources, review, onShow=self._clearFor("inspect"))
-        self.triage = TriageSection(logic.worklist, onOpen=self.inspect.present)
+        self.worklist = WorklistSection(logic.desk, onShow=self._clearFor("worklist"))
         self.tune = TuneSection(
             resources,
             tuning,
@@ -34,12 +35,13 @@ class Panel:
         self.figures = FiguresSection(resources, logic.figures, onShow=self._clearFor("figures"))
         self._hiders = {
             "inspect": review.hide,
+            "worklist": logic.desk.case.hide,
             "tune": tuning.hide,
             "boundary": logic.boundary.hide,
             "figures": self.figures.closeSubjects,
         }
         self.build = BuildSection(resources, priors, onBuilt=self.tune.present)
-        self.sections = (self.prior, self.inspect, self.triage, self.build, self.tune, self.boundary, self.figures)
+        self.sections = (self.model, self.worklist, self.inspect, self.build, self.tune, self.boundary, self.figures)
 
     def _clearFor(self, section: str) -> Callable[[], None]:
         def clear() -> None:

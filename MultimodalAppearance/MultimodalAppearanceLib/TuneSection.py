@@ -1,6 +1,5 @@
 """A prior's modes on a surface and in plots, with live J and beta."""
 
-import html
 from collections.abc import Callable
 from pathlib import Path
 
@@ -13,11 +12,9 @@ from appearance_models.imaging.volume import Volume
 from appearance_models.inspection.prior import Prior
 from appearance_models.prior.settings import MAX_BETA
 from appearance_models.scene.priors.tuning import DISAGREEMENT, MOST_PROBABLE, Tuning
-from AppearanceModelsLib import views
-from AppearanceModelsLib.bindings import setChoices, setRows
+from AppearanceModelsLib import layouts, views
+from AppearanceModelsLib.bindings import plainTip, setChoices, setRows
 from AppearanceModelsLib.Section import Section
-
-from . import layouts
 
 
 class TuneSection(Section):
@@ -123,7 +120,7 @@ class TuneSection(Section):
         setRows(ui.modesTable, rows, entries.index(entry) if entry else -1, len(rows))
         for row, each in enumerate(entries):
             ui.modesTable.item(row, 0).setData(qt.Qt.DecorationRole, qt.QColor.fromRgbF(*each.color))
-            ui.modesTable.item(row, 2).setToolTip(f"<qt>{html.escape(', '.join(each.subjects))}</qt>")
+            ui.modesTable.item(row, 2).setToolTip(plainTip(", ".join(each.subjects)))
             ui.modesTable.item(row, 3).setToolTip(each.description)
         counts = _("Modes: {count}, merged from {own}.").format(count=len(prior.modes), own=len(prior.owners))
         best = _("Tuned: {0.error:.3g} mm at J {0.j:g}, beta {0.beta:g}.").format(prior.tuning) if prior.tuning else ""
@@ -134,8 +131,8 @@ class TuneSection(Section):
         self.tuning.show()
         if layouts.shownSubjects() == 0:
             layouts.show(0, self.tuning.chart)
-        elif not layouts.showWithSlices(self.tuning.chart):
-            views.showChart(self.tuning.chart)
+        else:
+            layouts.showWithSlices(self.tuning.chart)
 
     def _frame(self) -> None:
         """With room for the legend beside the surface."""

@@ -48,6 +48,7 @@ class WorkflowTest(PanelTest):
 
     def inspectLeak(self) -> None:
         inspect = self.panel.inspect
+        inspect.ui.section.collapsed = False
         sample_data.add_scan_with_leak(slicer.mrmlScene, self.spacing)
         self.complete(inspect, inspect.ui.inspectButton)
         self.assertEqual(inspect.ui.segmentBox.currentText, "liver")
@@ -56,6 +57,6 @@ class WorkflowTest(PanelTest):
     def refineLeak(self) -> None:
         inspect = self.panel.inspect
         original, score = inspect.review.outline, inspect.review.inspection.score
-        self.complete(inspect, inspect.ui.refineRegionButton)
+        self.complete(inspect, inspect.findings.ui.repairButton)
         self.assertIsNot(inspect.review.outline, original)
         self.assertGreater(inspect.review.inspection.score, score)

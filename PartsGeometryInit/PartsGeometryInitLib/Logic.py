@@ -6,7 +6,7 @@ from pathlib import Path
 import slicer
 
 from appearance_models.runtime.progress import finish
-from appearance_models.scene.segmenting.batch import Batch
+from appearance_models.scene.reviewing.desk import Desk
 from appearance_models.scene.segmenting.models import Models
 from appearance_models.scene.segmenting.modes import Modes
 from appearance_models.scene.segmenting.results import Results
@@ -14,6 +14,7 @@ from appearance_models.scene.segmenting.steps import Stepper
 from appearance_models.scene.subjects import NodePairs, cases_of
 from appearance_models.segmentation.settings import SegmentSettings, TrainingSettings
 from appearance_models.segmentation.training import train
+from appearance_models.worklist.folder import LABELLING
 
 
 class PartsGeometryInitLogic:
@@ -22,7 +23,8 @@ class PartsGeometryInitLogic:
     def __init__(self, scene: slicer.vtkMRMLScene | None = None) -> None:
         self.models = Models(scene or slicer.mrmlScene)
         self.results, self.modes = Results(self.models), Modes(self.models)
-        self.stepper, self.batch = Stepper(self.results), Batch(self.results)
+        self.stepper = Stepper(self.results)
+        self.desk = Desk(LABELLING, self.models.module, self.models, lambda: self.models.settings)
 
     def loadModel(self, path: str | Path) -> slicer.vtkMRMLTextNode:
         return self.models.open(Path(path))

@@ -13,6 +13,7 @@ from appearance_models.segmentation.segmenting import Result
 from appearance_models.segmentation.settings import SegmentSettings
 from AppearanceModelsLib import views
 from AppearanceModelsLib.bindings import setRows
+from AppearanceModelsLib.Rescue import Rescue
 from AppearanceModelsLib.SubjectsChooser import SEGMENT_EVENTS
 from AppearanceModelsLib.wording import warningIcon
 
@@ -27,6 +28,7 @@ class SegmentSection(ScanSection):
         super().__init__(resources, results, results)
         self._onShow, self._segments = onShow, list[ResultSegment]()
         ui = self.ui
+        self.rescue = Rescue(self, ui.rescue, self._segmentNear)
         self.bind(ui.probabilitiesBox, results, "with_probabilities")
         self.onClick(ui.segmentButton, self._segment)
         self.onClick(ui.inspectButton, self._inspect)
@@ -43,6 +45,8 @@ class SegmentSection(ScanSection):
         self.feedback.hint(missing or departures(results.settings).capitalize())
         self.watch(results.segmentation, slicer.vtkSegmentation.SourceRepresentationModified, *SEGMENT_EVENTS)
         self._showSegments(results.segments())
+        isLost = self.feedback.isWarning or (self._segments and all(each.doubtful for each in self._segments))
+        self.rescue.refresh([each.name for each in results.models.model.labels] if isLost and not missing else [])
 
     def keep(self, settings: SegmentSettings, result: Result) -> None:
         self.results.keep(result, departures(settings))
@@ -60,6 +64,7 @@ class SegmentSection(ScanSection):
             corners = np.concatenate([each.segment.mask.grid.corners for each in segments])
             views.jumpSlices(shown.middle)
             self.results.show_in_3d()
+            views.showSlicesIn3D(False)
             views.frame(corners)
 
     def _showSegments(self, segments: list[ResultSegment]) -> None:
@@ -75,7 +80,11 @@ class SegmentSection(ScanSection):
 
     def _segment(self) -> None:
         settings = self.results.settings
+        views.showScan(self.results.scan)
         self.runOnScan(self.results.segmenting(settings), partial(self.keep, settings))
+
+    def _segmentNear(self, point: np.ndarray, structure: int) -> None:
+        self.runOnScan(self.results.segmenting_near(point, structure), partial(self.keep, self.results.settings))
 
     def _chosen(self) -> ResultSegment:
         return self._segments[max(self.ui.structuresTable.currentRow(), 0)]
@@ -89,7 +98,10 @@ class SegmentSection(ScanSection):
 
     def _inspect(self) -> None:
         self._onShow()
-        slicer.util.getModuleWidget("MultimodalAppearance").inspect(self.results.scan, self.results.segmentation)
+        other = slicer.util.getModuleWidget("MultimodalAppearance")
+        judges = other.logic.review.judges
+        judges.chosen = judges.chosen or self.results.models.chosen
+        other.inspect(self.results.scan, self.results.segmentation)
 
     def _edit(self) -> None:
         self._onShow()

@@ -9,6 +9,8 @@ import qt
 import slicer
 from slicer.i18n import tr as _
 
+from appearance_models.errors import NotFoundError
+from appearance_models.scene.segmenting.looks import look_of
 from appearance_models.scene.segmenting.steps import Stepper
 from appearance_models.segmentation.location import Location
 from appearance_models.segmentation.segmenting import Fitting, Result, require_found
@@ -17,7 +19,7 @@ from AppearanceModelsLib import views
 from AppearanceModelsLib.bindings import setRows, silenced
 
 from .ScanSection import ScanSection
-from .wording import frameText, partRows
+from .wording import frameText, partRows, placeText
 
 _FRAME_MILLISECONDS = 150
 
@@ -91,13 +93,19 @@ class StepsSection(ScanSection):
 
     def _showParts(self) -> None:
         table = self.ui.partsTable
-        setRows(table, partRows(self.stepper), self.stepper.part, mostRows=8)
+        setRows(table, partRows(self.stepper), self.stepper.part, mostRows=5)
         off = self.stepper.switched_off
         with silenced(table):
             for row in range(table.rowCount):
                 item = table.item(row, 0)
                 item.setFlags(item.flags() | qt.Qt.ItemIsUserCheckable)
                 item.setCheckState(qt.Qt.Unchecked if row in off else qt.Qt.Checked)
+        self.ui.look.visible = self.stepper.part >= 0
+        if self.stepper.part >= 0:
+            look, picture = look_of(self.stepper.models.model, self.stepper.part), qt.QPixmap()
+            picture.loadFromData(qt.QByteArray(look.picture), "png")
+            self.ui.pictureLabel.setPixmap(picture)
+            self.ui.placeLabel.text = placeText(self.stepper.part, look)
         self.require(self.ui.releaseButton, (self.stepper.pins, _("No part is pinned or switched off.")))
 
     def _show(self) -> None:
@@ -124,7 +132,12 @@ class StepsSection(ScanSection):
     def _keepFit(self, fitting: Fitting) -> None:
         self.stepper.keep_fit(fitting)
         self._play()
-        require_found(self.stepper.models.model, fitting)
+        try:
+            require_found(self.stepper.models.model, fitting)
+        except NotFoundError:
+            self.feedback.warn(
+                _("The scan matches poorly here. If the surface is on the anatomy, make segments anyway.")
+            )
 
     def _segment(self) -> None:
         self.runOnScan(self.stepper.segmenting(), partial(self._onMade, self.stepper.settings))

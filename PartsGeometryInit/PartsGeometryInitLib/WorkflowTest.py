@@ -43,6 +43,7 @@ class WorkflowTest(PanelTest):
 
     def segmentScan(self) -> None:
         segment = self.panel.segment
+        segment.ui.section.collapsed = False
         sample_data.add_unseen_scan(slicer.mrmlScene, self.spacing)
         self.complete(segment, segment.ui.segmentButton)
         self.assertEqual(segment.ui.structuresTable.rowCount, 3)

@@ -5,14 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 from slicer.i18n import tr as _
 
+from appearance_models.scene.segmenting.looks import Look
 from appearance_models.scene.segmenting.results import ResultSegment
 from appearance_models.scene.segmenting.steps import Stepper
 from appearance_models.segmentation.model import AppearanceModel
 from appearance_models.segmentation.segmenting import Fitting
 from appearance_models.segmentation.settings import SegmentSettings
-from AppearanceModelsLib.wording import rounded
-
-_MOST_NAMES = 4
+from AppearanceModelsLib.wording import names, rounded
 
 
 def starts() -> dict[str, str]:
@@ -33,22 +32,6 @@ def departures(settings: SegmentSettings) -> str:
     usual = SegmentSettings()
     start = [starts()[settings.start]] * (settings.start != usual.start)
     return ", ".join(start + [stages()[settings.stage]] * (settings.stage != usual.stage)).lower()
-
-
-def names(texts: Sequence[str]) -> str:
-    if len(texts) <= _MOST_NAMES:
-        return ", ".join(texts)
-    return _("{names} and {count} more").format(
-        names=", ".join(texts[: _MOST_NAMES - 1]), count=len(texts) - _MOST_NAMES + 1
-    )
-
-
-def description(model: AppearanceModel) -> str:
-    text, structures = (
-        _("Structures: {structures}. Scans: {kind}. Subjects: {count}."),
-        [each.name for each in model.labels],
-    )
-    return text.format(structures=names(structures), kind=model.modality, count=model.report.case_count)
 
 
 def verdict(segments: Sequence[ResultSegment]) -> str:
@@ -80,6 +63,12 @@ def partRows(stepper: Stepper) -> list[tuple[str, ...]]:
         score = match.scores[part]
         rows.append((str(part + 1), f"{score:.2f}" if np.isfinite(score) else "", f"{usual:.2f}", state))
     return rows
+
+
+def placeText(part: int, look: Look) -> str:
+    where = _("{length} mm inside {name}") if look.distance < 0 else _("{length} mm outside {name}")
+    where = where.format(length=rounded(abs(look.distance)), name=look.structure)
+    return _("Part {number} belongs {where}, on its {side} side.").format(number=part + 1, where=where, side=look.side)
 
 
 def frameText(fitting: Fitting, frame: int) -> str:

@@ -20,7 +20,7 @@ def main(way, note):
     while section.busy and not section.feedback.message[0].isdigit():
         slicer.app.processEvents()
         time.sleep(0.02)
-    Path(note).write_text(f"{section.process.process.processId()} {section.feedback.message.rstrip('…')}")
+    Path(note).write_text(f"{section.process.worker.process.processId()} {section.feedback.message.rstrip('…')}")
     if way == "crash":
         os._exit(1)
 

@@ -17,6 +17,16 @@ def squares(numbers, executor=None):
     return (yield from map_steps(square_and_process, numbers, "Squaring 平方", executor))
 
 
+class Counter:
+    uses = 0
+
+
+def count(counter):
+    yield Progress("Counting")
+    counter.uses += 1
+    return counter.uses, os.getpid()
+
+
 def failure(error):
     yield Progress("Failing")
     raise error

@@ -49,3 +49,10 @@ def add_grid_transform(scene, displacement):
     node = scene.AddNewNodeByClass("vtkMRMLGridTransformNode")
     node.SetAndObserveTransformToParent(warp)
     return node
+
+
+def erase_half(node, key):
+    voxels = slicer.util.arrayFromSegmentInternalBinaryLabelmap(node, key)
+    half = voxels[: len(voxels) // 2]
+    half[half == node.GetSegmentation().GetSegment(key).GetLabelValue()] = 0
+    node.GetSegmentation().GetSegment(key).GetRepresentation("Binary labelmap").Modified()

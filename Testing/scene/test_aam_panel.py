@@ -1,6 +1,5 @@
-"""What the PartsGeometryInit panel's segmenting, batch, training and exploring do, on real MRML."""
+"""What the PartsGeometryInit panel's segmenting, training and exploring do, on real MRML."""
 
-import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -11,21 +10,19 @@ from appearance_models.errors import InputError, NotFoundError
 from appearance_models.formats.aam import MODEL_FORMAT
 from appearance_models.imaging.metrics import dice
 from appearance_models.imaging.volume import Volume
-from appearance_models.io.writing import write_volume
 from appearance_models.parts.settings import PartSettings
 from appearance_models.runtime.progress import finish
 from appearance_models.scene import sample_data
 from appearance_models.scene.inputs import read_points, read_scan, read_segmentation
 from appearance_models.scene.outputs import add_scan, write_transform
 from appearance_models.scene.pairing import outline_nodes, scan_nodes
-from appearance_models.scene.segmenting.batch import Batch
 from appearance_models.scene.segmenting.models import Models
 from appearance_models.scene.segmenting.modes import Modes
 from appearance_models.scene.segmenting.results import Results
 from appearance_models.scene.state import nodes_of
 from appearance_models.segmentation.segmenting import segment
 from appearance_models.segmentation.settings import STAGES, SegmentSettings
-from scene.mrml import reopened
+from scene.mrml import erase_half, reopened
 
 
 @pytest.fixture(scope="module")
@@ -40,34 +37,9 @@ def modes(results):
     return modes
 
 
-@pytest.fixture
-def batch(results, unseen_case, unseen_cohort, tmp_path):
-    """After a run over a good scan, a blank one and a broken file."""
-    scans = shutil.copytree(unseen_cohort / "images", tmp_path / "scans")
-    write_volume(Volume(np.zeros_like(unseen_case.scan.array), unseen_case.scan.grid), scans / "blank.nrrd")
-    (scans / "broken.nrrd").write_bytes(b"no scan")
-    batch = Batch(results)
-    batch.folder, batch.output_folder = str(scans), str(tmp_path / "résultats")
-    task, run = batch.running()
-    batch.keep(run, finish(task()))
-    return batch
-
-
 def table_column(scene, index):
     (table,) = nodes_of(scene, "vtkMRMLTableNode")
     return [table.GetCellText(row, index) for row in range(table.GetNumberOfRows())]
-
-
-def erase_half(node, key):
-    voxels = slicer.util.arrayFromSegmentInternalBinaryLabelmap(node, key)
-    half = voxels[: len(voxels) // 2]
-    half[half == node.GetSegmentation().GetSegment(key).GetLabelValue()] = 0
-    node.GetSegmentation().GetSegment(key).GetRepresentation("Binary labelmap").Modified()
-
-
-def open_case(batch, name):
-    position = [each.name for each in batch.run.outcomes].index(name)
-    batch.keep_case(position, *finish(batch.opening(position)()))
 
 
 def test_segments_are_named_coloured_apart_and_measured(results, unseen_case, small_model):
@@ -215,23 +187,3 @@ def test_the_drawing_follows_the_parts_is_no_subject_and_goes_with_its_model(mod
     modes.models.keep(small_model)
     modes.update()
     assert modes.image is modes.figure.surface is None
-
-
-def test_a_batch_lists_the_bad_cases_first_and_opens_one_case_at_a_time(batch, unseen_result):
-    assert [each.status for each in batch.run.outcomes] == ["not found", "failed", "segmented"]
-    open_case(batch, "synthetic-20")
-    assert [each.confidence for each in batch.results.segments()] == pytest.approx(unseen_result.confidences, abs=1e-3)
-    open_case(batch, "blank")
-    assert [node.GetName() for node in scan_nodes(batch.scene)] == ["synthetic-20", "blank"]
-    assert not outline_nodes(batch.scene)
-
-
-def test_an_edited_case_of_a_batch_stays_and_the_scans_folder_is_no_output(batch):
-    open_case(batch, "synthetic-20")
-    edited = batch.results.segmentation
-    erase_half(edited, batch.results.segments()[0].segment_id)
-    open_case(batch, "blank")
-    assert outline_nodes(batch.scene) == [edited]
-    batch.output_folder = batch.folder
-    with pytest.raises(InputError, match="scans"):
-        finish(batch.running()[0]())

@@ -6,21 +6,21 @@ import numpy as np
 import pytest
 import slicer
 
+from appearance_models.errors import InputError
 from appearance_models.formats.mpam import PRIOR_FORMAT
 from appearance_models.inspection.prior import build_prior
 from appearance_models.prior.settings import PriorSettings
+from appearance_models.runtime.chores import do_all
 from appearance_models.runtime.progress import finish
-from appearance_models.samples.files import write_cohort
 from appearance_models.scene import sample_data
 from appearance_models.scene.frames import flipped
 from appearance_models.scene.inputs import read_scan, read_segment, segment_labels
 from appearance_models.scene.outputs import add_scan
 from appearance_models.scene.priors.choice import PRIORS, Priors
-from appearance_models.scene.priors.review import Review
 from appearance_models.scene.priors.tuning import Tuning
-from appearance_models.scene.priors.worklist import Worklist
-from appearance_models.scene.state import nodes_of
-from scene.mrml import reopened
+from appearance_models.scene.reviewing.review import Review
+from appearance_models.scene.segmenting.models import MODELS
+from scene.mrml import erase_half, reopened
 
 SPACING, SETTINGS = 4.0, PriorSettings(vertices=1000)
 
@@ -148,15 +148,43 @@ def test_the_leak_is_shown_on_the_map_and_in_the_plot(review):
     assert plotted(review.chart, -1)[1][0] == pytest.approx(worst.profile[0])
 
 
-def test_refining_never_changes_an_existing_segment(review):
-    grid, earlier = read_scan(review.scan).grid, []
-    for region in (0, None):
-        earlier.append((review.outline, review.segment_ids, read_segment(review.outline, review.segment_ids, grid)))
-        review.keep_refined(*finish(review.refining(region)()))
-    for node, ids, segment in earlier:
-        assert np.array_equal(read_segment(node, ids, grid).on(grid), segment.on(grid))
-    assert list(segment_labels(review.outline).items()) == list(segment_labels(earlier[0][0]).items())
-    assert earlier[1][2].volume < earlier[0][2].volume
+def test_repairs_go_into_one_copy_and_can_be_undone(review):
+    own, ids, grid = review.outline, review.segment_ids, read_scan(review.scan).grid
+    before, score = read_segment(own, ids, grid), review.inspection.score
+    do_all(review.chores)
+    assert {each.name for each in segment_labels(review.repair).values()} >= {"removed"}
+    review.apply(review.mended, review.inputs())
+    copy = review.outline
+    do_all(review.chores)
+    assert review.inspection.score > score and review.repair is None
+    review.apply(finish(review.repairing(None)()), review.inputs())
+    assert review.outline is copy is not own and segment_labels(copy) == segment_labels(own)
+    assert read_segment(copy, ids, grid).volume < before.volume
+    review.undo()
+    review.undo()
+    for node in (own, copy):
+        assert np.array_equal(read_segment(node, ids, grid).on(grid), before.on(grid))
+    assert (review.inspection.score, review.stale, review.can_undo) == (score, False, False)
+
+
+def test_the_verdict_follows_an_edit_and_no_late_repair_replaces_it(review):
+    score, inputs, mended = review.inspection.score, review.inputs(), finish(review.repairing(0)())
+    erase_half(review.outline, review.segment)
+    with pytest.raises(InputError, match="edited meanwhile"):
+        review.apply(mended, inputs)
+    do_all(review.chores)
+    assert review.inspection.score < score and not review.stale
+
+
+def test_the_panel_turns_to_a_new_model_or_prior_and_to_none_if_asked(review, small_model):
+    judges, prior = review.judges, review.priors.chosen
+    node = MODELS.add(review.scene, small_model, "torso")
+    review.follow_scene()
+    assert (judges.chosen, judges.suffix, review.inspection, review.priors.chosen) == (node, ".aam", None, prior)
+    judges.chosen = None
+    assert judges.chosen is None
+    judges.chosen = prior
+    assert judges.model is review.priors.model
 
 
 def test_a_label_map_is_inspected_like_its_segmentation(scene, review):
@@ -167,22 +195,7 @@ def test_a_label_map_is_inspected_like_its_segmentation(scene, review):
             scene, replace(segment.mask, array=segment.mask.array * np.uint8(9)), "map", "vtkMRMLLabelMapVolumeNode"
         )
     )
-    assert finish(review.inspecting()()).score == pytest.approx(score)
-
-
-def test_a_ranked_training_case_is_never_judged_by_itself(scene, priors, small_cases, tmp_path):
-    write_cohort(small_cases[:1], tmp_path)
-    worklist = Worklist(Review(priors))
-    worklist.folder = str(tmp_path)
-    task, run = worklist.running()
-    worklist.keep(run, finish(task()))
-    worklist.own_subjects = True
-    worklist.keep_case(0, *finish(worklist.opening(0)()))
-    opened, again = worklist.review.inspection, finish(worklist.review.inspecting()())
-    worklist.own_subjects = False
-    *_, self_judged = finish(worklist.opening(0)())
-    assert opened.distance == pytest.approx(again.distance, abs=1e-3)
-    assert opened.distance != pytest.approx(self_judged.distance, abs=1e-2)
+    assert finish(review.inspecting()()).inspection.score == pytest.approx(score)
 
 
 def test_another_prior_brings_its_own_structure(review, liver_prior):
@@ -197,19 +210,3 @@ def test_a_result_goes_with_its_segment(scene, review):
     review.outline.RemoveSegment(review.segment)
     review.follow_scene()
     assert review.inspection is review.model is None
-
-
-def test_stepping_through_cases_keeps_those_that_were_edited(scene, priors, small_cases, tmp_path):
-    write_cohort(small_cases[3:], tmp_path)
-    worklist = Worklist(Review(priors))
-    worklist.folder = str(tmp_path)
-    task, run = worklist.running()
-    worklist.keep(run, finish(task()))
-    for position in range(3):
-        worklist.keep_case(position, *finish(worklist.opening(position)()))
-        assert worklist.review.inspection.score == pytest.approx(worklist.run.outcomes[position].summary["score"])
-        if position == 1:
-            voxels = slicer.util.arrayFromSegmentInternalBinaryLabelmap(worklist.segmentation, worklist.review.segment)
-            voxels[len(voxels) // 2] = 0
-    names = [node.GetName() for node in nodes_of(scene, "vtkMRMLScalarVolumeNode")]
-    assert names == [finding.name for finding in worklist.run.outcomes[1:]]

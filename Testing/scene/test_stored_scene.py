@@ -5,6 +5,7 @@ import pytest
 from MultimodalAppearanceLib.Logic import MultimodalAppearanceLogic
 from PartsGeometryInitLib.Logic import PartsGeometryInitLogic
 
+from appearance_models.reports.ranking import write_report
 from appearance_models.scene.state import nodes_of
 from scene.mrml import reopened
 from stored_models.make import FOLDER
@@ -28,9 +29,9 @@ def test_the_segmenting_panel_has_its_state(old_scene):
     assert (list(stepper.pins), stepper.switched_off, stepper.frame) == (["0", "1"], [1], 2)
     assert len(stepper.fitted.iterations) == 10 and stepper.figure.points.GetNumberOfControlPoints() == 9
     assert logic.modes.shape[0] == 1.5 and logic.modes.image
-    assert (logic.batch.folder, logic.batch.output_folder) == ("cohort", "results")
-    assert [each.status for each in logic.batch.run.outcomes] == ["failed", "segmented", "segmented"]
-    assert logic.batch.run.outcomes[1].summary["structures"][0]["name"] == "left kidney"
+    assert (logic.desk.folder, logic.desk.output_folder) == ("cohort", "results")
+    assert [each.status for each in logic.desk.earlier.outcomes] == ["failed", "segmented", "segmented"]
+    assert logic.desk.earlier.outcomes[1].summary["structures"][0]["name"] == "left kidney"
     assert len(nodes_of(old_scene, "vtkMRMLModelNode")) == count
 
 
@@ -41,6 +42,7 @@ def test_the_priors_panel_has_its_state(old_scene, tmp_path):
     assert (settings.j, settings.beta, logic.tuning.plot, logic.tuning.visible) == (0.35, 0.6, "beta", True)
     assert logic.review.segment_choices()[logic.review.segment] == "liver" and logic.review.region == 0
     assert len(inspection.regions) == 1 and np.isclose(inspection.suspicion.max(), inspection.regions[0].suspicion)
-    assert [each.name for each in logic.worklist.run.outcomes] == ["broken", "synthetic-21", "synthetic-22"]
-    logic.worklist.save_report(tmp_path / "report.html")
+    assert [each.name for each in logic.desk.earlier.outcomes] == ["broken", "synthetic-21", "synthetic-22"]
+    assert logic.review.is_old and not list(logic.review.chores())
+    write_report(logic.desk.earlier.outcomes, "liver", tmp_path / "report.html", {})
     assert (tmp_path / "report.html").read_text("utf-8").count("base64,iVBOR") == 8

@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pytest
 
@@ -101,3 +103,15 @@ def test_a_folder_gives_its_cases_and_structures(scene, tmp_path):
     subjects.folder = str(tmp_path)
     with pytest.raises(InputError, match="images/"):
         subjects.names()
+
+
+def test_the_scene_and_several_folders_count_together(scene, tmp_path):
+    for folder, kind in itertools.product(("first", "second"), ("images", "labels")):
+        write_volume(cube(), tmp_path / folder / kind / "a.nrrd")
+    add_subject(scene, "loaded", "liver")
+    subjects = Subjects(scene, "Module")
+    subjects.from_folder, subjects.folders = True, [str(tmp_path / "first"), "", str(tmp_path / "second")]
+    assert [case.name for case in subjects.cases()] == subjects.names() == ["loaded", "a", "a (3)"]
+    assert (subjects.available(), subjects.cases()[2].image.parts[-3]) == (["liver", "1"], "second")
+    subjects.from_scene = False
+    assert len(subjects.cases()) == 2

@@ -23,7 +23,7 @@ from .shared import COLOR, MATRIX, MODALITY, SAID_MODALITY, surface
 
 @dataclass(frozen=True)
 class Run:
-    """A finished batch: where its cases and its files are, what it was about, and its outcomes, worst first."""
+    """A batch in a scene of release 0.1.0: its folders, what it was about, and its outcomes, worst first."""
 
     source: str
     output: str
@@ -107,15 +107,16 @@ TRIAGE_FORMAT = Format[Run]("triage", _TRIAGE, (upgrades.triage_from_1,))
 STATE_UPGRADES = (upgrades.state_key_from_1,)
 """Each gives the key that a parameter or reference has in the next version."""
 
-_NUMBERS = List(NUMBER, kind=list)
+_NUMBERS, _TEXTS = List(NUMBER, kind=list), List(TEXT, kind=list)
+_SCANNING = Record(ScanSettings, modality=SAID_MODALITY)
 _PINS = Mapping(Optional(_NUMBERS))
 _SEGMENTING = Record(SegmentSettings, start=Field(TEXT, "parts"), stage=Field(TEXT, "labels"), modality=SAID_MODALITY)
 PARAMETERS: dict[str, dict[str, Schema]] = {
     "training": {"settings": TRAINING_SETTINGS},
     "building": {"settings": PRIOR_SETTINGS},
-    "subjects": {"from_folder": FLAG, "folder": TEXT, "ticked": List(TEXT, kind=list)},
-    "cases": {"folder": TEXT, "output_folder": TEXT, "position": INTEGER, "checksum": INTEGER},
-    "ranking": {"own_subjects": FLAG},
+    "subjects": {"from_scene": FLAG, "from_folder": FLAG, "folder": TEXT, "further_folders": _TEXTS, "ticked": _TEXTS},
+    "cases": dict.fromkeys(("folder", "segmentations", "output_folder", "running"), TEXT) | {"settings": _SCANNING},
+    "case": {"name": TEXT, "checksum": INTEGER},
     "results": {"settings": _SEGMENTING, "with_probabilities": FLAG},
     "steps": {
         "settings": _SEGMENTING,
@@ -135,13 +136,14 @@ PARAMETERS: dict[str, dict[str, Schema]] = {
         "map": TEXT,
         "region": INTEGER,
         "stale": FLAG,
-        "settings": Record(ScanSettings, modality=SAID_MODALITY),
+        "settings": _SCANNING,
     },
 }
 REFERENCES = {
     "model": "chosen",
     "subjects": "included excluded",
-    "cases": "result scan segmentation",
+    "cases": "result followed",
+    "case": "scan",
     "results": "scan made noticed",
     "steps": "search searched fit transform",
     "figure": "points arcs rejected surface",
@@ -149,5 +151,5 @@ REFERENCES = {
     "tuning": "model table chart point loaded_scan",
     "figures": "models",
     "boundary": "outline model fitted",
-    "review": "chosen followed outline noticed prior result model chart",
+    "review": "chosen followed outline noticed prior result model chart repair copy models",
 }

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from .atomic import replacing
 
-_FORMULA_STARTS = ("=", "+", "-", "@")
+FORMULA_STARTS = ("=", "+", "-", "@")
 
 
 def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -20,7 +20,7 @@ def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]
 def _cell(value: object) -> object:
     """An apostrophe keeps a spreadsheet from taking text for a formula."""
     if isinstance(value, str):
-        return f"'{value}" if value.lstrip().startswith(_FORMULA_STARTS) else value
+        return f"'{value}" if value.lstrip().startswith(FORMULA_STARTS) else value
     if isinstance(value, Real) and not isinstance(value, Integral):
         return "" if math.isnan(value) else f"{float(value):.6g}"
     return value

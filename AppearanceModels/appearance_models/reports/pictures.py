@@ -50,13 +50,22 @@ def surface_picture(
 
 
 def slice_picture(
-    scan: Volume, surface: Surface, colors: np.ndarray, point: np.ndarray, axis: int = 2, size: int = 320
+    scan: Volume,
+    surface: Surface,
+    colors: np.ndarray,
+    point: np.ndarray,
+    axis: int = 2,
+    size: int = 320,
+    width: float = 0,
 ) -> np.ndarray:
-    """Bytes (size, size, 3): the slice through `point` (3,) across the L, P or S `axis`, and the surface's outline."""
+    """Bytes (size, size, 3): the slice through `point` (3,) across the L, P or S `axis`, and the surface's outline.
+
+    It shows the whole surface, or else `width` millimetres round the point.
+    """
     frame = _frame(_SLICE_VIEWS[axis])
     placed = (surface.vertices - point) @ frame.T
-    middle = np.append((placed.min(axis=0) + placed.max(axis=0))[:2] / 2, 0)
-    pixel = 1.3 * np.ptp(placed[:, :2], axis=0).max() / size
+    middle = np.append((placed.min(axis=0) + placed.max(axis=0))[:2] / 2, 0) * (not width)
+    pixel = (width or 1.3 * np.ptp(placed[:, :2], axis=0).max()) / size
     steps = (np.arange(size) + 0.5 - size / 2) * pixel
     values = scan.sample(point + middle @ frame + steps[:, None] * frame[0] - steps[:, None, None] * frame[1], np.nan)
     low, high = np.percentile(values[np.isfinite(values)], [1, 99]) if np.isfinite(values).any() else (0, 1)

@@ -1,12 +1,13 @@
 """A ranked cohort as a spreadsheet, and as one web page that needs no other file."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from html import escape
 from pathlib import Path
 from typing import Any
 
 from ..io.atomic import replacing
-from ..runtime.batch import Outcome, write_table
+from ..runtime.batch import Outcome, worst_first, write_table
 
 _VIEWS = ("surface", "axial", "coronal", "sagittal")
 _WORST = ("direction", "distance_mm", "l_mm", "p_mm", "s_mm")
@@ -23,6 +24,28 @@ figure { display: inline-block; margin: 0 4px 0 0; color: #5c6670; font-size: 13
 img { display: block; border-radius: 4px }
 section { margin-top: 2.2em; break-inside: avoid }
 """
+
+
+@dataclass(frozen=True)
+class Reviewed:
+    """What a person has made of a case, and the millilitres of each of its segments."""
+
+    decision: str = ""
+    note: str = ""
+    volumes: Mapping[str, float] = field(default_factory=dict)
+
+
+def write_report(outcomes: Sequence[Outcome], subject: str, path: Path, reviews: Mapping[str, Reviewed]) -> None:
+    """Worst first, as a CSV file or else as a page. In the former, a decision is the status and a note the message."""
+    ranked = worst_first(outcomes)
+    if path.suffix.lower() != ".csv":
+        write_html(ranked, subject, path, reviews)
+        return
+    pairs = ((each, reviews.get(each.name, Reviewed())) for each in ranked)
+    write_csv(
+        [replace(each, status=own.decision or each.status, message=own.note or each.message) for each, own in pairs],
+        path,
+    )
 
 
 def write_csv(outcomes: Sequence[Outcome], path: Path) -> None:
@@ -43,10 +66,17 @@ def write_csv(outcomes: Sequence[Outcome], path: Path) -> None:
     write_table(path, outcomes, cells)
 
 
-def write_html(outcomes: Sequence[Outcome], subject: str, path: Path) -> None:
-    title = f"Inspection of {escape(subject)}"
+def write_html(
+    outcomes: Sequence[Outcome], subject: str, path: Path, reviews: Mapping[str, Reviewed] | None = None
+) -> None:
+    title, reviews = f"Inspection of {escape(subject)}", reviews or {}
+    said = {name: [each.decision, each.note] for name, each in reviews.items()}
     ranking = [
-        [str(rank), f'<a href="#case-{rank}">{escape(each.name)}</a>', *map(escape, headline(each))]
+        [
+            str(rank),
+            f'<a href="#case-{rank}">{escape(each.name)}</a>',
+            *map(escape, headline(each) + said.get(each.name, [])),
+        ]
         for rank, each in enumerate(outcomes, 1)
     ]
     lines = [
@@ -54,8 +84,8 @@ def write_html(outcomes: Sequence[Outcome], subject: str, path: Path) -> None:
         f"<h1>{title}</h1><p>Worst first. A score is the Dice to expect with the true outline; a case has that of its "
         "worst structure. Blue boundary looks right, yellow is doubtful and red is probably wrong. This is a research "
         "tool, not a medical device.</p>",
-        _table(["Rank", "Case", "Score", "What is wrong"], ranking),
-        *(_section(rank, each.name, each.summary) for rank, each in enumerate(outcomes, 1) if each.summary),
+        _table(["Rank", "Case", "Score", "What is wrong", *(["Decision", "Note"] if reviews else [])], ranking),
+        *(_section(rank, each, reviews.get(each.name, Reviewed())) for rank, each in enumerate(outcomes, 1)),
     ]
     with replacing(path) as scratch:
         scratch.write_text("\n".join([*lines, "</html>"]), encoding="utf-8")
@@ -102,15 +132,23 @@ def region_rows(summary: dict[str, Any]) -> list[list[str]]:
     ]
 
 
-def _section(rank: int, name: str, summary: dict[str, Any]) -> str:
+def _section(rank: int, outcome: Outcome, review: Reviewed) -> str:
+    if not (outcome.summary or review.volumes):
+        return ""
+    summary = outcome.summary or {"structures": [], "regions": [], "pictures": [], "remark": outcome.message}
     figures = "".join(
         f'<figure><img alt="{view}" src="data:image/png;base64,{escape(picture)}">'
         f"<figcaption>{view}</figcaption></figure>"
         for view, picture in zip(_VIEWS, summary["pictures"], strict=False)
     )
-    tables = (STRUCTURE_COLUMNS, structure_rows(summary)), (REGION_COLUMNS, region_rows(summary)[:_REGIONS_SHOWN])
+    structures = structure_rows(summary)
+    judged = [row[0] for row in structures]
+    structures += [[name, f"{volume:.4g}", "", ""] for name, volume in review.volumes.items() if name not in judged]
+    tables = (STRUCTURE_COLUMNS, structures), (REGION_COLUMNS, region_rows(summary)[:_REGIONS_SHOWN])
     listed = "".join(_table(header, [list(map(escape, row)) for row in rows]) for header, rows in tables if rows)
-    heading = f"<h2>{rank}. {escape(name)}: {summary['score']:.2f}</h2><p>{escape(summary['remark'])}</p>"
+    score = f": {summary['score']:.2f}" if outcome.summary else ""
+    remark = ". ".join(filter(None, (review.decision.capitalize(), review.note, summary["remark"])))
+    heading = f"<h2>{rank}. {escape(outcome.name)}{score}</h2><p>{escape(remark)}</p>"
     return f'<section id="case-{rank}">{heading}{figures}{listed}</section>'
 
 

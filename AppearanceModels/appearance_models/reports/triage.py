@@ -1,7 +1,7 @@
 """Inspecting, auditing or refining many cases, as batch jobs."""
 
 import base64
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -24,6 +24,7 @@ from ..io.writing import write_segmentation
 from ..prior.building import remove
 from ..runtime.batch import Outcome, run_batch, worst_first
 from ..runtime.progress import Steps
+from ..segmentation.model import AppearanceModel
 from .pictures import facing_view, png, slice_picture, surface_picture, suspicion_colors
 
 _MOST_FOLDS = 12
@@ -113,9 +114,16 @@ def ready(model: Model, left_out: Sequence[str], executor: Executor | None) -> S
 
 
 def audit(
-    cases: Sequence[Case], names: Sequence[str] = (), modality: str = "auto", executor: Executor | None = None
+    cases: Sequence[Case],
+    names: Sequence[str] = (),
+    modality: str = "auto",
+    executor: Executor | None = None,
+    keep: Callable[[AppearanceModel, Sequence[Case]], object] = lambda model, cases: None,
 ) -> Steps[list[Outcome]]:
-    """Worst first, each case judged by a model that was trained briefly on some of the others."""
+    """Worst first, each case judged by a model that was trained briefly on some of the others.
+
+    `keep` is given each of these models, with the cases that it judges.
+    """
     plan, outcomes = (yield from Audit.of(cases, names, modality, executor)), list[Outcome]()
     for fold in plan.folds(cases):
         doubted = [
@@ -124,11 +132,12 @@ def audit(
             if each.summary and any(own["doubtful"] for own in each.summary["structures"])
         ]
         model = yield from plan.model([case.name for case in fold], doubted, executor)
+        keep(model, fold)
         outcomes += yield from run_batch(InspectJob(model, (), modality), fold, None, executor)
     return worst_first(outcomes)
 
 
-def summary_of(scan: Volume, inspection: Inspection) -> dict[str, Any]:
+def summary_of(scan: Volume, inspection: Inspection, pictured: bool = True) -> dict[str, Any]:
     """The structures come worst first. The pictures are PNG files in base 64."""
     regions = [
         {
@@ -139,7 +148,7 @@ def summary_of(scan: Volume, inspection: Inspection) -> dict[str, Any]:
         for each in inspection.regions
     ]
     structures = [asdict(each) for each in sorted(inspection.structures, key=lambda each: each.score)]
-    pictures = [base64.b64encode(png(each)).decode() for each in _pictures(scan, inspection)]
+    pictures = [base64.b64encode(png(each)).decode() for each in _pictures(scan, inspection)] if pictured else []
     return {
         "score": inspection.score,
         "structures": structures,

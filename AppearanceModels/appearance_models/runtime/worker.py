@@ -1,9 +1,9 @@
-"""Long work in a process of its own, which has the package but no scene.
+"""Long work in a process of its own, which has the package but no scene, and does one job after another.
 
-The caller makes a `WorkerJob`, starts Python with `ARGUMENTS` in `WORKING_FOLDER`, and writes its `greeting` to the
-process's standard input. Progress comes back on standard output, and the outcome in the job's folder. Closing standard
-input cancels. That also happens when the caller dies, and it reaches through launchers such as PythonSlicer, whose
-child would survive a kill.
+The caller starts Python with `ARGUMENTS` in `WORKING_FOLDER`, and writes each `WorkerJob`'s `greeting` to the process's
+standard input. Progress comes back on standard output, and the outcome in the job's folder. Closing standard input
+cancels the job and ends the process. That also happens when the caller dies, and it reaches through launchers such as
+PythonSlicer, whose child would survive a kill.
 """
 
 import _thread
@@ -12,14 +12,15 @@ import json
 import multiprocessing
 import os
 import pickle
+import queue
 import shutil
 import signal
 import tempfile
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
-from dataclasses import astuple
+from dataclasses import astuple, dataclass, field
 from pathlib import Path
 from typing import IO, Any, Generic, TypeVar
 
@@ -32,13 +33,24 @@ T = TypeVar("T")
 ARGUMENTS = ("-m", "appearance_models.runtime.worker")
 WORKING_FOLDER = Path(__file__).resolve().parents[2]
 
-_TASK, _OUTCOME = "task.pickle", "outcome.pickle"
-_PROGRESS = b"progress "
+_TASK, _SHELVED, _OUTCOME = "task.pickle", "shelved.pickle", "outcome.pickle"
+_PROGRESS, _DONE = b"progress ", b"job done"
 _GRACE = 2.0  # Seconds for a cancelled task to remove its partial files.
 
 
 class WorkerError(Exception):
     """The process ended without an outcome: it met a bug, ran out of memory or was killed."""
+
+
+@dataclass
+class Shelf:
+    """What one process keeps between jobs: the last value of each of the `kinds`, with all that it has worked out.
+
+    A task that holds that very value again only names it. Values of these kinds must never change.
+    """
+
+    kinds: Collection[type] = ()
+    held: dict[str, object] = field(default_factory=dict)
 
 
 class WorkerJob(Generic[T]):
@@ -47,12 +59,12 @@ class WorkerJob(Generic[T]):
     If the function has a parameter named `executor` that the task leaves open, it is given a local one.
     """
 
-    def __init__(self, task: Callable[..., Steps[T]]) -> None:
+    def __init__(self, task: Callable[..., Steps[T]], shelf: Shelf | None = None) -> None:
         self._temporary = tempfile.TemporaryDirectory(prefix="AppearanceModels-", ignore_cleanup_errors=True)
         self.folder = Path(self._temporary.name)
-        self._unread = b""
+        self.done, self._unread = False, b""
         try:
-            _dump(task, self.folder / _TASK)
+            _pack(task, self.folder, shelf or Shelf())
         except OSError as error:
             self.close()
             raise InputError(f"{self.folder.parent}: cannot be written ({error.strerror}). Free some space.") from error
@@ -65,10 +77,11 @@ class WorkerJob(Generic[T]):
     def progress(self, output: bytes) -> list[Progress]:
         """What the next piece of the process's standard output reports."""
         *lines, self._unread = (self._unread + output).split(b"\n")
+        self.done |= _DONE in lines
         return [Progress(*json.loads(line.removeprefix(_PROGRESS))) for line in lines if line.startswith(_PROGRESS)]
 
     def result(self) -> T:
-        """Once the process has ended: the task's result, or its `InputError` or `NotFoundError` raised again."""
+        """Once it is `done` or its process has ended: the result, or the task's `InputError` or `NotFoundError`."""
         if not (self.folder / _OUTCOME).exists():
             raise WorkerError
         outcome = _load(self.folder / _OUTCOME)
@@ -81,15 +94,17 @@ class WorkerJob(Generic[T]):
 
 
 def main() -> None:
-    lifeline = _private_input()
-    folder = Path(json.loads(lifeline.readline()))
+    waiting, shelved = queue.SimpleQueue[Path | None](), dict[str, object]()
     signal.signal(signal.SIGINT, signal.default_int_handler)
-    threading.Thread(target=_stop_when_closed, args=(lifeline, folder), daemon=True).start()
+    threading.Thread(target=_listen, args=(_private_input(), waiting), daemon=True).start()
+    folder = None
     with suppress(KeyboardInterrupt, BrokenPipeError):
-        _dump(_outcome(_load(folder / _TASK)), folder / "partial")
-        (folder / "partial").replace(folder / _OUTCOME)
-        return
-    shutil.rmtree(folder, ignore_errors=True)
+        for folder in iter(waiting.get, None):
+            _dump(_outcome(_unpack(folder, shelved)), folder / "partial")
+            (folder / "partial").replace(folder / _OUTCOME)
+            os.write(1, b"\n" + _DONE + b"\n")
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # The interrupt that came with the end must not fall later.
+    _remove(folder)
 
 
 def _outcome(task: Callable[..., Steps[Any]]) -> Any:
@@ -114,14 +129,46 @@ def _private_input() -> IO[bytes]:
     return private
 
 
-def _stop_when_closed(lifeline: IO[bytes], folder: Path) -> None:
-    lifeline.read()
+def _listen(lifeline: IO[bytes], waiting: queue.SimpleQueue[Path | None]) -> None:
+    folder = None
+    for line in lifeline:
+        waiting.put(folder := Path(json.loads(line)))
     _thread.interrupt_main()
+    waiting.put(None)
     for child in multiprocessing.active_children():  # This also wakes the main thread, if it waits for one.
         child.kill()
     time.sleep(_GRACE)
-    shutil.rmtree(folder, ignore_errors=True)
+    _remove(folder)
     os._exit(1)
+
+
+def _remove(folder: Path | None) -> None:
+    if folder:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _pack(task: object, folder: Path, shelf: Shelf) -> None:
+    used: dict[str, object] = {}
+
+    class Packer(pickle.Pickler):
+        def persistent_id(self, value: object) -> str | None:
+            kind = type(value).__name__
+            return kind if type(value) in shelf.kinds and used.setdefault(kind, value) is value else None
+
+    with (folder / _TASK).open("wb") as file:
+        Packer(file, pickle.HIGHEST_PROTOCOL).dump(task)
+    _dump({kind: value for kind, value in used.items() if shelf.held.get(kind) is not value}, folder / _SHELVED)
+    shelf.held |= used
+
+
+def _unpack(folder: Path, shelved: dict[str, object]) -> Any:
+    class Unpacker(pickle.Unpickler):
+        def persistent_load(self, kind: str) -> object:
+            return shelved[kind]
+
+    shelved |= _load(folder / _SHELVED)
+    with (folder / _TASK).open("rb") as file:
+        return Unpacker(file).load()
 
 
 def _dump(value: object, path: Path) -> None:

@@ -7,7 +7,9 @@ import numpy as np
 import slicer
 from vtkmodules.vtkCommonDataModel import vtkDataObject
 
+from ..imaging.segmentation import Label
 from .cache import recall, remember
+from .outputs import write_scalars
 from .state import nodes_of
 
 Colour = tuple[float, float, float]
@@ -40,14 +42,8 @@ class Scale:
 
 def colour_by(node: slicer.vtkMRMLModelNode, scalars: str, scale: Scale) -> None:
     """Show the model's scalars of that name."""
-    display, table = node.GetDisplayNode(), _colour_table(node, scale)
-    per_cell = node.GetMesh().GetCellData().HasArray(scalars)
-    with slicer.util.NodeModify(display):
-        display.SetActiveScalar(scalars, vtkDataObject.CELL if per_cell else vtkDataObject.POINT)
-        display.SetAndObserveColorNodeID(table.GetID())
-        display.SetScalarRangeFlag(display.UseManualScalarRange)
-        display.SetScalarRange(scale.low, scale.high)
-        display.SetScalarVisibility(True)
+    _paint(node, scalars, scale)
+    display = node.GetDisplayNode()
     legend = slicer.vtkSlicerColorLogic.GetColorLegendDisplayNode(display) or _new_legend(display)
     with slicer.util.NodeModify(legend):
         legend.SetTitleText(scale.title)
@@ -59,11 +55,40 @@ def colour_by(node: slicer.vtkMRMLModelNode, scalars: str, scale: Scale) -> None
         legend.SetMaxNumberOfColors(len(scale.colours))
 
 
+def colour_by_label(node: slicer.vtkMRMLModelNode, owners: np.ndarray, labels: Sequence[Label]) -> None:
+    """Each vertex in the colour of the label that `owners` (V,) names, with no legend."""
+    write_scalars(node, "Structure", owners)
+    _paint(node, "Structure", Scale.categories("", [each.name for each in labels], [each.color for each in labels]))
+    if legend := slicer.vtkSlicerColorLogic.GetColorLegendDisplayNode(node.GetDisplayNode()):
+        node.GetScene().RemoveNode(legend)
+
+
+def make_way(outline: slicer.vtkMRMLDisplayableNode) -> None:
+    """Show an outline so that it hides neither its map in 3D nor the scan on the slices."""
+    outline.CreateDefaultDisplayNodes()
+    display = outline.GetDisplayNode()
+    display.SetVisibility3D(False)
+    if display.IsA("vtkMRMLSegmentationDisplayNode"):
+        display.SetVisibility(True)
+        display.SetOpacity2DFill(min(display.GetOpacity2DFill(), 0.1))
+
+
 def discard_coloured(node: slicer.vtkMRMLModelNode) -> None:
     """Remove a model, and then the colour table that its legend needs."""
     scene = node.GetScene()
     for each in filter(None, (node, node.GetNodeReference(_TABLE))):
         scene.RemoveNode(each)
+
+
+def _paint(node: slicer.vtkMRMLModelNode, scalars: str, scale: Scale) -> None:
+    display, table = node.GetDisplayNode(), _colour_table(node, scale)
+    per_cell = node.GetMesh().GetCellData().HasArray(scalars)
+    with slicer.util.NodeModify(display):
+        display.SetActiveScalar(scalars, vtkDataObject.CELL if per_cell else vtkDataObject.POINT)
+        display.SetAndObserveColorNodeID(table.GetID())
+        display.SetScalarRangeFlag(display.UseManualScalarRange)
+        display.SetScalarRange(scale.low, scale.high)
+        display.SetScalarVisibility(True)
 
 
 def _new_legend(display: slicer.vtkMRMLDisplayNode) -> slicer.vtkMRMLColorLegendDisplayNode:

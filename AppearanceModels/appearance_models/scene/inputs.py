@@ -91,6 +91,19 @@ def reference_grid(node: slicer.vtkMRMLDisplayableNode) -> Grid | None:
     return None
 
 
+def version_of(node: slicer.vtkMRMLDisplayableNode) -> list:
+    """Changes with a node's voxels or mesh and its place, and with its segments' names and colours."""
+    grid, parent = reference_grid(node), node.GetParentTransformNode()
+    if node.IsA("vtkMRMLSegmentationNode"):
+        segmentation, labels = node.GetSegmentation(), segment_labels(node)
+        kind = segmentation.GetSourceRepresentationName()
+        content = [segmentation.GetSegment(each).GetRepresentation(kind) for each in labels]
+    else:
+        labels, content = {}, [node.GetMesh() if node.IsA("vtkMRMLModelNode") else node.GetImageData()]
+    place = [grid.affine.tolist() if grid else None, parent and (parent.GetID(), parent.GetTransformToWorldMTime())]
+    return [node.GetID(), labels, [each.GetMTime() for each in content if each], place]
+
+
 def _voxels(node: slicer.vtkMRMLVolumeNode) -> Volume:
     grid = reference_grid(node)
     if grid is None or node.GetImageData().GetPointData().GetScalars() is None:

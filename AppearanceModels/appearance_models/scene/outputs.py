@@ -9,6 +9,7 @@ from vtkmodules.vtkCommonCore import vtkStringArray
 from vtkmodules.vtkCommonDataModel import vtkCellArray, vtkPolyData, vtkTable
 
 from ..imaging.affine import LPS_RAS
+from ..imaging.grid import Grid
 from ..imaging.segmentation import Segment, Segmentation
 from ..imaging.surface import Surface
 from ..imaging.volume import Scan, Volume
@@ -106,6 +107,13 @@ def add_segments(
             segmentation.AddSegment(added, "" if segmentation.GetSegment(segment.identifier) else segment.identifier)
             ids.append(segmentation.GetSegmentIdBySegment(added))
     return ids
+
+
+def set_reference_grid(node: slicer.vtkMRMLSegmentationNode, grid: Grid) -> None:
+    """The voxels that Segment Editor draws on."""
+    extent = [bound for count in grid.shape[::-1] for bound in (0, count - 1)]
+    geometry = slicer.vtkSegmentationConverter.SerializeImageGeometry(ijk_to_ras(grid), extent)
+    node.GetSegmentation().SetConversionParameter("Reference image geometry", geometry)
 
 
 def write_table(node: slicer.vtkMRMLTableNode, columns: Mapping[str, Sequence | np.ndarray]) -> None:

@@ -1,4 +1,4 @@
-"""Which of the loaded scans a segmentation, label map or model belongs to."""
+"""Which of the loaded scans a segmentation, label map or model belongs to, and which of its segments are meant."""
 
 import itertools
 import math
@@ -9,7 +9,9 @@ from dataclasses import dataclass
 
 import slicer
 
-from .inputs import reference_grid
+from ..cohort.structures import choose
+from ..imaging.segmentation import Label
+from .inputs import reference_grid, segment_labels
 from .state import OUTPUT, nodes_of
 
 _CHOSEN = "AppearanceModels.Scan"
@@ -28,7 +30,7 @@ def outline_nodes(scene: slicer.vtkMRMLScene) -> list[slicer.vtkMRMLDisplayableN
     segmentations, label_maps, models = (
         nodes_of(scene, f"vtkMRML{kind}Node") for kind in ("Segmentation", "LabelMapVolume", "Model")
     )
-    return segmentations + [node for node in label_maps + models if _is_users(node)]
+    return [node for node in segmentations + label_maps + models if _is_users(node)]
 
 
 def scans_of(outlines: Sequence[slicer.vtkMRMLDisplayableNode]) -> list[slicer.vtkMRMLScalarVolumeNode | None]:
@@ -37,12 +39,25 @@ def scans_of(outlines: Sequence[slicer.vtkMRMLDisplayableNode]) -> list[slicer.v
     return [outline.GetNodeReference(_CHOSEN) or _likeliest(_Clues.of(outline), scans) for outline in outlines]
 
 
-def scan_of(outline: slicer.vtkMRMLDisplayableNode) -> slicer.vtkMRMLScalarVolumeNode | None:
-    return scans_of([outline])[0]
+def scan_of(outline: slicer.vtkMRMLDisplayableNode | None) -> slicer.vtkMRMLScalarVolumeNode | None:
+    return scans_of([outline])[0] if outline else None
+
+
+def segments_of(outline: slicer.vtkMRMLDisplayableNode | None, members: Sequence[Label]) -> list[str]:
+    """The keys of the segments that make the structure. With no `members`, or in a model node, a lone one does."""
+    labels = segment_labels(outline) if outline else {}
+    if outline and labels and members and not outline.IsA("vtkMRMLModelNode"):
+        return [list(labels)[index] for index in choose(members, list(labels.values()))]
+    return list(labels) if len(labels) == 1 else []
 
 
 def choose_scan(outline: slicer.vtkMRMLDisplayableNode, scan: slicer.vtkMRMLScalarVolumeNode | None) -> None:
     outline.SetNodeReferenceID(_CHOSEN, scan.GetID() if scan else None)
+
+
+def is_linked(outline: slicer.vtkMRMLDisplayableNode, scan: slicer.vtkMRMLScalarVolumeNode) -> bool:
+    """Whether the scene records that the outline was drawn on the scan."""
+    return any(outline.GetNodeReference(role) is scan for role in (_CHOSEN, *_LINKS))
 
 
 @dataclass(frozen=True)
@@ -74,7 +89,7 @@ def _evidence(outline: _Clues, scan: _Clues) -> tuple[int, ...]:
     return (
         is_empty or meets,
         0 < shared == min(len(outline.words), len(scan.words)),
-        any(outline.node.GetNodeReference(role) is scan.node for role in _LINKS),
+        is_linked(outline.node, scan.node),
         bool(outline.corners) and math.dist(outline.corners, scan.corners) < 0.01,
         shared,
         len(set(outline.words) & set(scan.words)),

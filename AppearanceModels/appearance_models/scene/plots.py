@@ -4,9 +4,11 @@ import numpy as np
 import slicer
 
 from ..reports.curves import Curve, Plot, finite, round_range
+from ..reports.drawing import INK
 from .outputs import write_table
 
 _TABLE, _SERIES = "AppearanceModels.Table", "AppearanceModels.Series"
+_DARK, _IN_INK = "AppearanceModels.Dark", "AppearanceModels.Ink"
 _Series = slicer.vtkMRMLPlotSeriesNode
 _STYLES = {  # Line, its width, and marker.
     "line": (_Series.LineStyleSolid, 3, _Series.MarkerStyleNone),
@@ -35,7 +37,9 @@ def write_plot(chart: slicer.vtkMRMLPlotChartNode, plot: Plot) -> None:
         for index, curve in enumerate(curves):
             series = _part(chart, _SERIES, index, "vtkMRMLPlotSeriesNode")
             _write_series(series, table, index, curve)
+            series.SetAttribute(_IN_INK, "true" if curve.colour == INK else None)
             chart.SetAndObserveNthPlotSeriesNodeID(index, series.GetID())
+        set_dark(chart, bool(chart.GetAttribute(_DARK)))
         chart.SetTitle(plot.title)
         chart.SetXAxisTitle(plot.x_title)
         chart.SetYAxisTitle(plot.y_title)
@@ -48,6 +52,14 @@ def write_plot(chart: slicer.vtkMRMLPlotChartNode, plot: Plot) -> None:
         chart.SetTitleFontSize(16)
         chart.SetAxisTitleFontSize(14)
         chart.SetLegendFontSize(12)
+
+
+def set_dark(chart: slicer.vtkMRMLPlotChartNode, dark: bool) -> None:
+    """On a dark ground, the curves that are drawn in ink are light."""
+    chart.SetAttribute(_DARK, "true" if dark else None)
+    for series in map(chart.GetNthPlotSeriesNode, range(chart.GetNumberOfPlotSeriesNodes())):
+        if series and series.GetAttribute(_IN_INK):
+            series.SetColor(*(1 - each if dark else each for each in INK))
 
 
 def _part(chart: slicer.vtkMRMLPlotChartNode, role: str, index: int, node_class: str) -> slicer.vtkMRMLNode:

@@ -12,6 +12,8 @@ from ..formats.schema import Transfer
 T = TypeVar("T")
 
 OUTPUT = "AppearanceModels.Output"
+UNACCEPTED = "AppearanceModels.Unaccepted"  # On a segmentation that is learnt from only if the user ticks it.
+LISTED = "AppearanceModels.Listed"  # On the nodes of a worklist's open case, which no other section turns to by itself.
 _VERSION = len(STATE_UPGRADES) + 1
 
 
@@ -44,12 +46,15 @@ class State:
             _upgrade(node)
         return node
 
-    def output(self, reference: str, node_class: str, name: str) -> Any:
+    def output(self, reference: str, node_class: str, name: str, hidden: bool = False) -> Any:
         """The node that the `Reference` of that name points to. It is made if it is new, or if it was deleted."""
         if getattr(self, reference) is None:
-            node = self.scene.AddNewNodeByClass(node_class, self.scene.GenerateUniqueName(name))
+            node = self.scene.CreateNodeByClass(node_class)
+            node.UnRegister(None)
+            node.SetName(self.scene.GenerateUniqueName(name))
             node.SetAttribute(OUTPUT, "true")
-            setattr(self, reference, node)
+            node.SetHideFromEditors(hidden or node.GetHideFromEditors())
+            setattr(self, reference, self.scene.AddNode(node))
         return getattr(self, reference)
 
     def discard(self, *references: str) -> None:
@@ -94,6 +99,7 @@ class Value(Generic[T]):
 
 class _Role:
     def __set_name__(self, owner: type[State], name: str) -> None:
+        name = name.lstrip("_")
         assert name in REFERENCES[owner.section].split(), "declare it in formats.scene"
         self.key = f"{owner.section}.{name}"
 

@@ -6,7 +6,7 @@ import io
 import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
 import slicer
 
@@ -65,6 +65,32 @@ class Stored(Generic[T]):
             raise InputError(f"{node.GetName()}: its text has been changed. Load its file again.") from error
 
 
+class Choice(Protocol):
+    """A text node of one of the `kinds` of model, or none. Their files have the `suffixes`."""
+
+    scene: slicer.vtkMRMLScene
+    chosen: Any
+
+    @property
+    def node(self) -> slicer.vtkMRMLScriptedModuleNode: ...
+
+    @property
+    def kinds(self) -> tuple[str, ...]: ...
+
+    @property
+    def suffixes(self) -> tuple[str, ...]: ...
+
+    @property
+    def suffix(self) -> str: ...
+
+    @property
+    def model(self) -> Any: ...
+
+    def open(self, path: Path) -> object: ...
+
+    def save(self, path: Path) -> None: ...
+
+
 class ModelChoice(State, Generic[T]):
     """The model that every section of a panel works with. What the user adjusts is kept beside the stored model, which
     would take too long to write again at each move of a slider.
@@ -79,6 +105,14 @@ class ModelChoice(State, Generic[T]):
     def __init__(self, scene: slicer.vtkMRMLScene) -> None:
         super().__init__(scene)
         self.subjects = Subjects(scene, self.module)
+
+    @property
+    def kinds(self) -> tuple[str, ...]:
+        return (self.stored.format.name,)
+
+    @property
+    def suffixes(self) -> tuple[str, ...]:
+        return (self.suffix,)
 
     @property
     def model(self) -> T:

@@ -8,16 +8,15 @@ from typing import Any
 import numpy as np
 import slicer
 
-from ...cohort.structures import choose
 from ...imaging.surface_filling import segment_of
 from ...prior.search import BoundaryFit, SearchStart, find_boundary, starting
 from ...runtime.progress import Steps
 from ..cache import cached, recall, remember
-from ..colouring import Scale, colour_by, discard_coloured
+from ..colouring import Scale, colour_by, discard_coloured, make_way
 from ..inputs import read_scan, read_segment, segment_labels
 from ..outputs import add_segmentation, write_scalars, write_surface
-from ..pairing import scan_of
-from ..state import Reference, State, Value
+from ..pairing import scan_of, segments_of
+from ..state import UNACCEPTED, Reference, State, Value
 from ..text import _
 from .choice import MODULE, Priors
 
@@ -48,16 +47,13 @@ class BoundarySearch(State):
 
     @property
     def scan(self) -> Any:
-        return scan_of(self.outline) if self.outline else None
+        return scan_of(self.outline)
 
     @property
     def segment_ids(self) -> list[str]:
-        labels = segment_labels(self.outline) if self.outline else {}
-        if self.segment in labels:
+        if self.outline and self.segment in segment_labels(self.outline):
             return [self.segment]
-        if not labels or not self.priors.chosen or self.outline.IsA("vtkMRMLModelNode"):
-            return list(labels) if len(labels) == 1 else []
-        return [list(labels)[index] for index in choose(self.priors.model.protocol.members, list(labels.values()))]
+        return segments_of(self.outline, self.priors.model.protocol.members if self.priors.chosen else ())
 
     @property
     def visible(self) -> bool:
@@ -85,10 +81,7 @@ class BoundarySearch(State):
         self.forget()
         write_surface(self.output("model", "vtkMRMLModelNode", _("Boundary map")), start.outline.surface)
         remember(self.model, "start", (node, start))
-        if display := self.outline.GetDisplayNode():  # It must hide neither the map in 3D nor the scan on the slices.
-            display.SetVisibility3D(False)
-            if display.IsA("vtkMRMLSegmentationDisplayNode"):
-                display.SetOpacity2DFill(min(display.GetOpacity2DFill(), 0.1))
+        make_way(self.outline)
         self.update()
 
     def update(self) -> None:
@@ -121,7 +114,9 @@ class BoundarySearch(State):
         assert self.fit and self.start
         label = self.start.outline.segment.label
         segment = segment_of(self.fit.surface, read_scan(self.scan).grid, replace(label, color=_FOUND))
-        return add_segmentation(self.scan, [segment], _("{} found").format(self.outline.GetName()))
+        node = add_segmentation(self.scan, [segment], _("{} found").format(self.outline.GetName()))
+        node.SetAttribute(UNACCEPTED, "true")
+        return node
 
     def hide(self) -> None:
         for node in filter(None, (self.model, self.fitted)):

@@ -112,11 +112,9 @@ class Tuning(State):
         return next((node for node in nodes if node and node.GetName() == name), None)
 
     def loading_scan(self) -> Callable[..., Steps[tuple[str, Volume]]] | None:
-        """A task that reads that scan, if the chosen cohort folder has it."""
-        subjects, name = self.priors.subjects, self._scan_name()
-        if not subjects.from_folder or not subjects.folder:
-            return None
-        return next((partial(loading_scan, case) for case in subjects.cases() if case.name == name), None)
+        """A task that reads that scan, if a chosen folder has it."""
+        cases, name = self.priors.subjects.file_cases(), self._scan_name()
+        return next((partial(loading_scan, case) for case in cases if case.name == name), None)
 
     def keep_scan(self, name: str, scan: Volume) -> None:
         self.discard("loaded_scan")

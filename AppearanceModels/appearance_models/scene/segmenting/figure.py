@@ -12,15 +12,15 @@ from ...imaging.surface_meshing import surface_of
 from ...imaging.warp import Warp
 from ...segmentation.model import AppearanceModel
 from ..cache import recall, remember
-from ..colouring import Colour, Scale, colour_by
+from ..colouring import Colour, colour_by_label
 from ..inputs import read_points
-from ..outputs import write_lines, write_points, write_scalars, write_surface
+from ..outputs import write_lines, write_points, write_surface
 from ..state import Reference, State
 from ..text import _
 
 _VERTICES = 9000  # Of all structures together.
 _MOVED = 1e-3  # Millimetres.
-_PART, _PINNED, _REJECTED = (0.4, 1.0, 0.3), (1.0, 0.2, 0.7), (1.0, 0.55, 0.1)
+PART_COLOUR, _PINNED, _REJECTED = (0.4, 1.0, 0.3), (1.0, 0.2, 0.7), (1.0, 0.55, 0.1)
 
 
 class Figure(State):
@@ -56,7 +56,7 @@ class Figure(State):
         hidden: Collection[int] = (),
     ) -> None:
         """Parts at `places` (N, 3), and arcs between pairs of them."""
-        node = self._markups("points", _("parts"), _PART, 2.6)
+        node = self._markups("points", _("parts"), PART_COLOUR, 2.6)
         with slicer.util.NodeModify(node):
             node.SetFixedNumberOfControlPoints(False)
             write_points(node, places, labels)
@@ -91,16 +91,13 @@ class Figure(State):
 
     def draw_structures(self, model: AppearanceModel, warps: Sequence[Warp]) -> None:
         """Each structure's mean shape under its own warp, in its label's colour."""
-        mean, owners = _mean_surface(model.structures)
+        mean, owners = mean_surface(model.structures)
         vertices = np.concatenate([warp(mean.vertices[owners == index]) for index, warp in enumerate(warps)])
         is_new, node = self.surface is None, self._output("surface", "vtkMRMLModelNode", _("surface"))
         with slicer.util.NodeModify(node):
             write_surface(node, mean.with_vertices(vertices))
-            write_scalars(node, "Structure", owners)
+            colour_by_label(node, owners, model.labels)
         if is_new:
-            names, colours = zip(*((label.name, label.color) for label in model.labels), strict=True)
-            colour_by(node, "Structure", Scale.categories("", names, colours))
-            self.scene.RemoveNode(slicer.vtkSlicerColorLogic.GetColorLegendDisplayNode(node))
             node.GetDisplayNode().SetOpacity(0.6)
             node.GetDisplayNode().SetAmbient(0.25)
 
@@ -126,7 +123,7 @@ class Figure(State):
 
 
 @lru_cache(maxsize=1)
-def _mean_surface(structures: tuple[Structure, ...]) -> tuple[Surface, np.ndarray]:
+def mean_surface(structures: tuple[Structure, ...]) -> tuple[Surface, np.ndarray]:
     """All mean shapes as one surface, and the index (V,) of the structure that each vertex belongs to."""
     surfaces = [surface_of(each.mean, _VERTICES // max(len(structures), 3)) for each in structures]
     counts = [len(each.vertices) for each in surfaces]

@@ -1,6 +1,6 @@
 """Segmenting the chosen scan with the chosen model, and what each result says about its structures."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
 
@@ -18,12 +18,13 @@ from ...segmentation.location import Location
 from ...segmentation.segmenting import Result, segment
 from ...segmentation.settings import SegmentSettings
 from ...tuned import DOUBTFUL
+from ...worklist.judging import segmenting_near
 from ..cache import cached
 from ..frames import grid_in_world
-from ..inputs import read_scan, read_segmentation, reference_grid, segment_labels
+from ..inputs import read_scan, read_segmentation, reference_grid, version_of
 from ..outputs import add_scan, add_segmentation, write_table
 from ..pairing import choose_scan, scan_nodes, scan_of
-from ..state import OUTPUT, Reference, References, State, Value
+from ..state import LISTED, OUTPUT, UNACCEPTED, Reference, References, State, Value
 from ..text import _
 from .models import MODULE, Models
 
@@ -76,18 +77,27 @@ class Results(State):
         """Turn to a newly loaded scan, if there is one."""
         noticed = self.noticed
         if new := [node for node in scan_nodes(self.scene) if node not in noticed]:
-            self.noticed, self.scan = noticed + new, new[-1]
+            self.noticed = noticed + new
+        if new := [node for node in new if not node.GetAttribute(LISTED)]:
+            self.scan = new[-1]
             self.show()
         return bool(new)
 
     def segmenting(self, settings: SegmentSettings, location: Location | None = None) -> Callable[..., Steps[Result]]:
         return partial(segment, self.models.model, read_scan(self.scan), settings, location)
 
+    def segmenting_near(self, point: np.ndarray, structure: int) -> Callable[..., Steps[Result]]:
+        """From one LPS point (3,) in the model's structure of that index."""
+        return partial(segmenting_near, self.models.model, read_scan(self.scan), self.settings, point, structure)
+
     def keep(self, result: Result, note: str = "") -> None:
         """Add the segments, their table node and, if wanted, their probabilities. A `note` goes into their names."""
-        node = self.add(
-            result.segmentation.segments, {each.name: each.confidence for each in measurements(result)}, note
-        )
+        name = _("{scan} segmentation").format(scan=self.scan.GetName()) + (f" ({note})" if note else "")
+        tags = {each.name: _tags(each.confidence) for each in measurements(result)}
+        node = add_segmentation(self.scan, result.segmentation.segments, name, tags)
+        choose_scan(node, self.scan)
+        node.SetAttribute(UNACCEPTED, "true")
+        self.made = [*self.made, node]
         table = self.scene.AddNewNodeByClass("vtkMRMLTableNode", _("{name} volumes").format(name=node.GetName()))
         node.SetNodeReferenceID(_TABLE, table.GetID())
         if self.with_probabilities:
@@ -95,20 +105,10 @@ class Results(State):
         self.segments()
         self.show()
 
-    def add(
-        self, segments: Sequence[Segment], confidences: Mapping[str, float], note: str = ""
-    ) -> slicer.vtkMRMLSegmentationNode:
-        """A new result for the chosen scan. `confidences` are by name."""
-        name = _("{scan} segmentation").format(scan=self.scan.GetName()) + (f" ({note})" if note else "")
-        node = add_segmentation(self.scan, segments, name, {key: _tags(each) for key, each in confidences.items()})
-        choose_scan(node, self.scan)
-        self.made = [*self.made, node]
-        return node
-
     def segments(self) -> list[ResultSegment]:
         """Of the latest result: the same object until it is edited, and then its table node is brought up to date."""
         node = self.segmentation
-        return cached(node, "segments", _version(node), partial(_measure, node)) if node else []
+        return cached(node, "segments", version_of(node), partial(_measure, node)) if node else []
 
     def show_in_3d(self) -> None:
         if node := self.segmentation:
@@ -141,14 +141,6 @@ def _tags(confidence: float) -> dict[str, str]:
     logic = slicer.vtkSlicerSegmentationsModuleLogic
     status = logic.GetSegmentStatusAsMachineReadableString(logic.Flagged if confidence < DOUBTFUL else logic.NotStarted)
     return {_CONFIDENCE: repr(confidence), logic.GetStatusTagName(): status}
-
-
-def _version(node: slicer.vtkMRMLSegmentationNode) -> list:
-    """Changes with the segments' voxels, names, colours and place."""
-    segmentation = node.GetSegmentation()
-    kind, labels = segmentation.GetSourceRepresentationName(), segment_labels(node)
-    sources = [segmentation.GetSegment(each).GetRepresentation(kind) for each in labels]
-    return [labels, [source.GetMTime() for source in sources if source], _grid(node).affine.tolist()]
 
 
 def _grid(node: slicer.vtkMRMLSegmentationNode) -> Grid:

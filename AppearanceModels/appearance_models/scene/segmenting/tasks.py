@@ -1,8 +1,6 @@
 """Tasks for the worker. They are quick, so they import neither ``slicer`` nor what training needs."""
 
-from ...cohort.finding import FileCase
 from ...cohort.modality import Modality
-from ...imaging.segmentation import Segmentation
 from ...imaging.volume import Volume
 from ...runtime.progress import Progress, Steps
 from ...segmentation.location import Location, locate
@@ -25,8 +23,3 @@ def finding(model: AppearanceModel, scan: Volume, modality: str, guess: bool) ->
 def fitting(model: AppearanceModel, scan: Volume, location: Location, modality: str) -> Steps[Fitting]:
     yield Progress("Fitting the models")
     return fit_models(model, prepared(model, scan, modality), location, Modality.of(scan, modality))
-
-
-def opening(case: FileCase) -> Steps[tuple[Volume, Segmentation | None]]:
-    yield Progress("Reading the case")
-    return case.load() if case.segmentation else (case.scan(), None)

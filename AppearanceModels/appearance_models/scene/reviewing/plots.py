@@ -4,9 +4,8 @@ import numpy as np
 
 from ...inspection.maps import Inspection
 from ...reports.curves import Curve, Plot, band
+from ...reports.drawing import INK
 from ..text import _
-
-_INK = (0.1, 0.1, 0.1)
 
 
 def region_plot(inspection: Inspection, index: int) -> Plot:
@@ -21,8 +20,8 @@ def region_plot(inspection: Inspection, index: int) -> Plot:
     ]
     span = np.concatenate([region.profile, *(curve.y for curve in curves)])
     span = np.array([np.nanmin(span), np.nanmax(span)])
-    curves.append(Curve(_("Probable edge"), np.full(2, region.distance), span, _INK, "dashed"))
-    curves.append(Curve(_("Seen here"), offsets, region.profile, _INK, "bold"))
+    curves.append(Curve(_("Probable edge"), np.full(2, region.distance), span, INK, "dashed"))
+    curves.append(Curve(_("Seen here"), offsets, region.profile, INK, "bold"))
     title = _("Region {number}: intensity across the outline").format(number=index + 1)
     return Plot(title, _("Distance outwards from the outline (mm)"), _("Intensity"), tuple(curves))
 
@@ -33,5 +32,5 @@ def distance_plot(inspection: Inspection) -> Plot:
         return Plot("", "", "", ())
     reach = max(float(abs(inspection.distance).max()), inspection.surface.spacing)
     areas, edges = np.histogram(-inspection.distance, 31, (-reach, reach), weights=inspection.surface.areas)
-    steps = Curve("", np.repeat(edges, 2)[1:-1], np.repeat(100 * areas / areas.sum(), 2), _INK)
+    steps = Curve("", np.repeat(edges, 2)[1:-1], np.repeat(100 * areas / areas.sum(), 2), INK)
     return Plot(_("The whole outline"), _("Too far out (mm)"), _("Share of the outline (%)"), (steps,))

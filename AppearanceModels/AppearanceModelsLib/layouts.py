@@ -2,9 +2,12 @@
 
 import slicer
 
+from .plotTheme import followTheme
+
 _FIRST = 52090  # The main 3D view. The next have one to four views of subjects.
 _MOST_SUBJECTS = 4
 _NARROW, _THREE_SLICES = _FIRST - 1, 1000  # With two slices, for views of fewer pixels across than three need.
+_WIDE = slicer.vtkMRMLLayoutNode.SlicerLayoutConventionalPlotView
 
 
 def register() -> None:
@@ -23,13 +26,19 @@ def show(subjects: int, chart: slicer.vtkMRMLPlotChartNode) -> None:
     _use(_FIRST + subjects, chart)
 
 
-def showWithSlices(chart: slicer.vtkMRMLPlotChartNode) -> bool:
-    """In a narrow window, which Slicer's own layout with a plot would widen. Says whether that was so."""
+def showWithSlices(chart: slicer.vtkMRMLPlotChartNode) -> None:
+    """Beside the 3D view and above the slices, unless the layout has a plot view already."""
     layout = slicer.app.layoutManager().layout
     hasPlot = slicer.modules.plots.logic().GetLayoutWithPlot(layout) == layout
-    if isUsed := _isNarrow() and not hasPlot:
-        _use(_NARROW, chart)
-    return isUsed
+    _use(layout if hasPlot and shownSubjects() is None else _withSlices(), chart)
+
+
+def dropPlot(chart: slicer.vtkMRMLPlotChartNode | None = None) -> None:
+    """Give the plot's room back to the slices, if it is empty or shows this chart. With no chart, whatever it shows."""
+    manager, view = slicer.app.layoutManager(), slicer.mrmlScene.GetSingletonNode("PlotView1", "vtkMRMLPlotViewNode")
+    isOurs = manager.layout in (_NARROW, _WIDE) or shownSubjects() is not None
+    if isOurs and (chart is None or view is None or view.GetPlotChartNode() in (None, chart)):
+        manager.setLayout(slicer.vtkMRMLLayoutNode.SlicerLayoutFourUpView)
 
 
 def shownSubjects() -> int | None:
@@ -40,8 +49,7 @@ def shownSubjects() -> int | None:
 
 def leave() -> None:
     if shownSubjects() is not None:
-        wide = slicer.vtkMRMLLayoutNode.SlicerLayoutConventionalPlotView
-        slicer.app.layoutManager().setLayout(_NARROW if _isNarrow() else wide)
+        slicer.app.layoutManager().setLayout(_withSlices())
 
 
 def subjectViews() -> list[slicer.vtkMRMLViewNode]:
@@ -50,14 +58,17 @@ def subjectViews() -> list[slicer.vtkMRMLViewNode]:
     ]
 
 
-def _isNarrow() -> bool:
-    return bool(slicer.util.mainWindow().centralWidget().width < _THREE_SLICES)
+def _withSlices() -> int:
+    """Slicer's own layout with a plot would widen a narrow window."""
+    return _NARROW if slicer.util.mainWindow().centralWidget().width < _THREE_SLICES else _WIDE
 
 
 def _use(layout: int, chart: slicer.vtkMRMLPlotChartNode) -> None:
     register()
     slicer.app.layoutManager().setLayout(layout)
-    slicer.mrmlScene.GetSingletonNode("PlotView1", "vtkMRMLPlotViewNode").SetPlotChartNodeID(chart.GetID())
+    view = slicer.mrmlScene.GetSingletonNode("PlotView1", "vtkMRMLPlotViewNode")
+    view.SetPlotChartNodeID(chart.GetID())
+    followTheme(view)
 
 
 def _description(subjects: int) -> str:

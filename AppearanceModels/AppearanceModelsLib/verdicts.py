@@ -1,0 +1,93 @@
+"""Inspections and lists of cases in a clinician's words."""
+
+from slicer.i18n import tr as _
+
+from appearance_models.errors import NotFoundError
+from appearance_models.inspection.findings import CANNOT_TELL
+from appearance_models.runtime.batch import FAILED, NOT_FOUND
+from appearance_models.scene.reviewing.correction import Correction, StructureRow
+from appearance_models.worklist.ledger import DRAFTED, REOPENED
+from appearance_models.worklist.preparing import UNJUDGED, Survey
+from appearance_models.worklist.record import ACCEPTED, REJECTED, SKIPPED
+
+from .wording import names, rounded
+
+
+def verdict(correction: Correction) -> str:
+    """One line on the whole segmentation."""
+    inspection, refusal = correction.inspection, correction.judged and correction.judged.refusal
+    assert inspection
+    if correction.stale:
+        return _("Changed; the verdict is on its way…")
+    if correction.is_old:
+        return _("This result is from release 0.1.0, whose score was no Dice. Inspect again.")
+    if not inspection.structures:
+        return _("Not found.") if isinstance(refusal, NotFoundError) else _("Not judged.")
+    doubtful = [each.name for each in inspection.structures if each.doubtful]
+    unsure = [each.name for each in inspection.structures if each.remark == CANNOT_TELL]
+    if doubtful:
+        return _("Doubtful: {names}.").format(names=names(doubtful))
+    return _("Cannot tell: {names}.").format(names=names(unsure)) if unsure else _("Nothing is surely wrong.")
+
+
+def findingText(correction: Correction) -> str:
+    inspection, index = correction.inspection, correction.region
+    assert inspection
+    if index < 0 or correction.stale or correction.is_old:
+        return f"{verdict(correction)} {inspection.remark}".strip()
+    finding = inspection.regions[index]
+    return _("{number} of {count}, {0.structure}: {0.description} ({0.suspicion:.0%} likely)").format(
+        finding, number=index + 1, count=len(inspection.regions)
+    )
+
+
+def structureRow(correction: Correction, row: StructureRow) -> tuple[str, ...]:
+    assert correction.inspection
+    found = [each for each in correction.inspection.regions if each.structure == row.name]
+    more = _(" (+{count})").format(count=len(found) - 1) if len(found) > 1 else ""
+    wrong = found[0].description + more if found else ""
+    if correction.is_old:
+        return _("the outline"), "", "", wrong
+    if row.verdict is None:
+        return row.name, rounded(row.millilitres, 3), "", ""
+    wrong = wrong if found and (found[0].is_sure or not row.verdict.remark) else row.verdict.remark
+    return (
+        row.name,
+        rounded(row.millilitres, 3),
+        f"{row.verdict.score:.2f}",
+        wrong or _("doubtful") * row.verdict.doubtful,
+    )
+
+
+def caseRow(name: str, state: str, survey: Survey, usual: str = "") -> tuple[str, str, str]:
+    """`usual` is said of a case that has no state and nothing wrong."""
+    states = {
+        ACCEPTED: _("accepted"),
+        REJECTED: _("rejected"),
+        SKIPPED: _("skipped"),
+        DRAFTED: _("edited"),
+        REOPENED: _("accepted, edited since"),
+    }
+    wrong = "" if state in (ACCEPTED, REJECTED) else trouble(survey)
+    score = f"{survey.summary['score']:.2f}" if survey.summary else ""
+    return name, score, "; ".join(filter(None, (states.get(state, ""), wrong))) or usual
+
+
+def trouble(survey: Survey) -> str:
+    """Each doubtful structure, with the kind of its first finding."""
+    if survey.summary is None:
+        return {FAILED: _("cannot be read"), NOT_FOUND: _("not found"), UNJUDGED: _("not judged")}.get(
+            survey.status, ""
+        )
+    kinds = {each["structure"]: each["kind"] for each in reversed(survey.summary.get("regions", ()))}
+    doubtful = [each["name"] for each in survey.summary["structures"] if each["doubtful"]]
+    return "; ".join(f"{name}: {kinds.get(name, _('doubtful'))}" for name in doubtful)
+
+
+def caseDetails(survey: Survey, note: str) -> str:
+    structures = survey.summary["structures"] if survey.summary else ()
+    lines = (
+        f"{each['name']}: {each.get('score', each.get('confidence')):.2f} {_('doubtful') * each['doubtful']}".strip()
+        for each in structures
+    )
+    return "\n".join(filter(None, (*lines, survey.message, note)))

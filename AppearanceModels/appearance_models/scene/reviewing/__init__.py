@@ -1,0 +1,1 @@
+"""Inspecting and correcting a segmentation: one that is loaded, or each case of a worklist."""

@@ -1,0 +1,1 @@
+"""A list of cases that a person works through: checking segmentations, or labelling a cohort."""
