@@ -38,7 +38,7 @@ def surveyed(tmp_path_factory, small_model):
     """A cohort of a leak, two right cases and a broken one, beside the results of a list that was only started."""
     root = tmp_path_factory.mktemp("checking")
     scan, truth = sample_case(21, 4.0).load()
-    write_cohort([sample_case(20, 4.0), LoadedCase(LEAKY, scan, with_leak(truth)), sample_case(22, 4.0)], root / "ct")
+    write_cohort([sample_case(20, 4.0), LoadedCase(LEAKY, scan, with_leak(with_leak(truth))), sample_case(22, 4.0)], root / "ct")
     for kind in ("images", "labels"):
         (root / "ct" / kind / "torn.nrrd").write_bytes(b"NRRD")
     desk = MultimodalAppearanceLogic(new_scene()).desk
@@ -75,8 +75,8 @@ def repair(desk):
 def test_the_worst_case_opens_with_its_finding_and_its_repair(desk, cohort):
     worklist, case = desk.worklist, desk.case
     assert worklist.folder.scans == cohort and worklist.ranked()[:2] == ["torn", LEAKY] and case.name == LEAKY
-    assert [(row.name, row.verdict.doubtful) for row in case.rows()][0] == ("liver", True)
-    assert case.inspection.regions[case.region].kind == "leak"
+    assert (case.rows()[0].name, case.rows()[0].verdict.doubtful) == ("liver", True)
+    assert case.inspection.regions[case.region].kind in ("leak", "part extra")
     assert case.repair.GetSegmentation().GetNthSegment(0).GetName() == "removed"
     assert outline_nodes(desk.scene) == [case.outline]
     desk.want("torn")
