@@ -29,6 +29,8 @@ def repair(model: Model, scan: Volume, assessed: Assessed, finding: int | None =
     if finding is not None and not 0 <= finding < len(listed):
         raise InputError(f"there is no region {finding + 1}: the inspection finds {len(listed)}. Choose one of those.")
     chosen = [listed[finding]] if finding is not None else [row for row in listed if row[1].is_sure]
+    partners = [(row[1].other, row[1].structure) for row in chosen if row[1].kind == SWAPPED]
+    chosen += [row for row in listed if row[1].kind == SWAPPED and (row[1].structure, row[1].other) in partners]
     mended = {}
     for each in assessed.structures:
         edits = [edit for own, edit in each.findings if any(own is row[1] for row in chosen)]
