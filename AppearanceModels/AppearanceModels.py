@@ -27,19 +27,23 @@ class AppearanceModels(ScriptedLoadableModule):
         import SampleData
 
         slicer.mrmlScene.AddObserver(slicer.mrmlScene.EndImportEvent, restoreLegends)
-        samples = {
-            "Training": _("Synthetic training set"),
-            "Unseen": _("Synthetic scan"),
-            "Leak": _("Synthetic scan with a leak"),
+        samples = {  # With the picture that each has.
+            "Check": (_("Synthetic folder to check"), "Leak"),
+            "Label": (_("Synthetic folder to label"), "Training"),
+            "Training": (_("Synthetic training set"), "Training"),
+            "Unseen": (_("Synthetic scan"), "Unseen"),
+            "Leak": (_("Synthetic scan with a leak"), "Leak"),
         }
-        for kind, name in samples.items():
+        for kind, (name, picture) in samples.items():
             SampleData.SampleDataLogic.registerCustomSampleDataSource(
                 category="AppearanceModels",
                 sampleName=name,
                 uris=[],
                 fileNames=[],
-                thumbnailFileName=self.resourcePath(f"Icons/AppearanceModels{kind}.png"),
-                customDownloader=lambda source, kind=kind: loadSample(kind),
+                thumbnailFileName=self.resourcePath(f"Icons/AppearanceModels{picture}.png"),
+                customDownloader=lambda source, kind=kind: (offerFolder if kind in ("Check", "Label") else loadSample)(
+                    kind
+                ),
             )
 
 
@@ -48,6 +52,22 @@ def restoreLegends(scene: slicer.vtkMRMLScene, event: str) -> None:
     for series in slicer.util.getNodesByClass("vtkMRMLPlotSeriesNode"):
         if series.GetAttribute("AppearanceModels.Nameless"):
             series.SetName("")
+
+
+def offerFolder(kind: str) -> None:
+    """Write the folder unless it is there from an earlier day, and open its job's panel on it."""
+    from appearance_models.scene import sample_data
+
+    module, write = {
+        "Check": ("MultimodalAppearance", sample_data.write_folder_to_check),
+        "Label": ("PartsGeometryInit", sample_data.write_folder_to_label),
+    }[kind]
+    folder = Path(slicer.app.temporaryPath, "AppearanceModels samples", f"to-{kind.lower()}")
+    if not (folder / "dataset.json").exists():
+        with slicer.util.WaitCursor():
+            write(folder)
+    slicer.util.selectModule(module)
+    slicer.util.getModuleWidget(module).panel.worklist.offer(folder)
 
 
 def loadSample(kind: str) -> None:

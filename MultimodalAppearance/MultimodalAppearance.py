@@ -25,11 +25,10 @@ class MultimodalAppearance(ScriptedLoadableModule):
         parent.dependencies = ["AppearanceModels"]
         parent.contributors = ["AppearanceModels contributors"]
         parent.helpText = _(
-            "<p>Shows where a segmentation looks wrong, and repairs it. A <i>prior</i>, built from a few labelled "
-            "scans, knows what a structure's boundary should look like at each place.</p>"
-            "<p>To try it, load <b>Synthetic training set</b> from Sample Data, tick the liver under <b>Build a "
-            "prior</b> and press <b>Build prior</b>. Then load <b>Synthetic scan with a leak</b> and press "
-            "<b>Inspect</b>.</p>"
+            "<p>Takes you through a folder of segmentations, worst first. It shows what looks wrong in each, offers a "
+            "repair, and keeps what you accept. The cases are judged by a <i>model</i>, by a <i>prior</i> of one "
+            "structure's boundary, or else by each other.</p>"
+            "<p>To try it, click <b>Synthetic folder to check</b> in Sample Data and press <b>Start or resume</b>.</p>"
             "<p>This is a research tool, not a medical device. It can miss errors, and it can suspect a right "
             "outline.</p>"
         )

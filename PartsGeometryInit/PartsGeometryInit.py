@@ -24,10 +24,10 @@ class PartsGeometryInit(ScriptedLoadableModule):
         parent.dependencies = ["AppearanceModels", "MultimodalAppearance"]
         parent.contributors = ["AppearanceModels contributors"]
         parent.helpText = _(
-            "<p>Segments a scan in seconds, with a <i>model</i> trained on a few of your own labelled scans. The model "
-            "finds small, reliable parts of the anatomy, places its shapes on them, and fits them to the scan.</p>"
-            "<p>To try it, load <b>Synthetic training set</b> from Sample Data and press <b>Train model</b> under "
-            "<b>Train a model</b>. Then load <b>Synthetic scan</b> and press <b>Segment</b>.</p>"
+            "<p>Takes you through a folder of scans, proposes a segmentation for each, and learns from those that you "
+            "accept. Its <i>model</i> finds small, reliable parts of the anatomy, places its shapes on them, and fits "
+            "them to the scan.</p>"
+            "<p>To try it, click <b>Synthetic folder to label</b> in Sample Data and press <b>Start or resume</b>.</p>"
             "<p>This is a research tool, not a medical device. Check every result.</p>"
         )
         parent.acknowledgementText = _(

@@ -8,7 +8,7 @@ from slicer.i18n import tr as _
 
 from appearance_models.inspection.maps import Inspection
 from appearance_models.scene.frames import grid_in_world
-from appearance_models.scene.inputs import reference_grid, segment_labels
+from appearance_models.scene.inputs import reference_grid
 from appearance_models.scene.reviewing.correction import Correction, StructureRow
 from appearance_models.scene.reviewing.display import viewpoint
 
@@ -132,10 +132,6 @@ class FindingsView:
 
     def _edit(self) -> None:
         correction = self.correction
-        labels = segment_labels(correction.outline)
-        wanted = [row.segment.label.name for row in self._rows if row.segment and row.name == self._chosen]
-        key = next(
-            (key for key, label in labels.items() if label.name in (*wanted, self._chosen)), next(iter(labels), "")
-        )
+        key = correction.segment_to_edit(self._chosen if any(row.name == self._chosen for row in self._rows) else "")
         correction.clear_slices()
         views.edit(correction.scan, correction.outline, key)

@@ -57,6 +57,7 @@ class PanelTest(TestCase):
         self.settle()
         while not condition():
             self.assertLess(time.monotonic(), deadline, "The wait is over.")
+            self.assertFalse(self._exceptions, "\n".join(self._exceptions))
             time.sleep(0.02)
             self.settle()
         self.settle()
@@ -64,7 +65,7 @@ class PanelTest(TestCase):
     def click(self, button: qt.QAbstractButton) -> None:
         self.settle()
         self.assertTrue(button.enabled, f"{button.objectName} is disabled: {button.toolTip}")
-        button.click()
+        button.trigger() if button.inherits("QAction") else button.click()
         self.settle()
 
     def choose(self, box: qt.QComboBox, index: int) -> None:

@@ -93,6 +93,8 @@ class WorklistSection(Section):
         self.findings.refresh()
         self.rescue.refresh(self.case.structures() if desk.is_deciding and self._needsRescue() else [])
         self._showDecisions()
+        if isRunning and (training := desk.worklist.training()) and self.background.hasFailed(training):
+            desk.arrive()
         self.background.start(desk.chores())
         if isRunning:
             self.table.show(desk)
@@ -107,6 +109,12 @@ class WorklistSection(Section):
         ui.outputEdit.findChild(qt.QLineEdit).placeholderText = usual
         ui.segmentationsEdit.findChild(qt.QLineEdit).placeholderText = _("labels/, if it is there")
         self.feedback.hint(self.require(ui.startButton, self.idle, (desk.folder, _("Choose the folder of scans."))))
+
+    def offer(self, folder: Path) -> None:
+        """Close any list, and put a folder of scans in its place, ready to start."""
+        self.act(self._stop)
+        self.desk.folder, self.desk.segmentations, self.desk.output_folder = str(folder), "", ""
+        self.ui.section.collapsed = False
 
     def _advice(self) -> str:
         worklist, case = self.desk.worklist, self.case
@@ -175,6 +183,8 @@ class WorklistSection(Section):
         self._noted, self.ui.noteEdit.text = self.case.name, self.desk.worklist.ledger.row(self.case.name).note
         self.rescue.stop()
         self.findings.present()
+        if self.findings.editorBar.bar.visible:
+            self.findings.editorBar.goBack()
         if slicer.util.selectedModule() == self.desk.module:
             self.reveal()
 

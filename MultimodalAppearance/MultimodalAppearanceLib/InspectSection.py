@@ -22,7 +22,7 @@ class InspectSection(Section):
 
     def __init__(self, resources: Path, review: Review, onShow: Callable[[], None]) -> None:
         super().__init__(resources, review)
-        self.review, ui = review, self.ui
+        self.review, self._hadResult, ui = review, False, self.ui
         self.settings = SettingsForm(self, ui.settings, review, "settings", {"modality": _("Modality:")})
         self.findings = FindingsView(self, ui.findings, review, review.module, onShow)
         setChoices(ui.mapBox, [(_("How suspect it is"), "suspicion"), (_("How far out or in it is"), "distance")])
@@ -40,7 +40,7 @@ class InspectSection(Section):
         review, ui = self.review, self.ui
         if not self.busy:
             review.follow_scene()
-        ours = [node.GetID() for node in nodes_of(review.scene, "vtkMRMLModelNode") if node.GetAttribute(OUTPUT)]
+        ours = [node.GetID() for node in nodes_of(review.scene, "vtkMRMLDisplayableNode") if node.GetAttribute(OUTPUT)]
         ui.outlineSelector.sortFilterProxyModel().hiddenNodeIDs = ours
         self.watch(review.outline)
         self.watchEdits(review.judges.chosen)
@@ -57,6 +57,9 @@ class InspectSection(Section):
             (review.segment_ids, _("Choose the segment to inspect.")),
             (review.scan, _("Choose the scan that the segmentation was drawn on.")),
         )
+        if review.inspection is not None and not self._hadResult:  # As when a saved scene brings one.
+            ui.section.collapsed = False
+        self._hadResult = review.inspection is not None
         isCopy = review.inspection and review.outline is review.copy
         self.feedback.hint(
             missing or (_("Repairs go into this copy. Your own segmentation is unchanged.") if isCopy else "")

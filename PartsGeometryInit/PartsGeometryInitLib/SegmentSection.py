@@ -68,10 +68,11 @@ class SegmentSection(ScanSection):
             views.frame(corners)
 
     def _showSegments(self, segments: list[ResultSegment]) -> None:
-        table, isSame = self.ui.structuresTable, segments is self._segments
+        table, isSame, isFirst = self.ui.structuresTable, segments is self._segments, not self._segments
         self._segments, self.ui.results.visible = segments, bool(segments) and not self.feedback.isWarning
         if isSame or not segments:
             return
+        self.ui.section.collapsed &= not isFirst  # As when a saved scene brings a result.
         self.ui.verdictLabel.text = verdict(segments)
         setRows(table, [segmentRow(each) for each in segments], mostRows=10)
         for row, each in enumerate(segments):

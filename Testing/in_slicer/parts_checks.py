@@ -12,7 +12,6 @@ from appearance_models.cohort.case import LoadedCase
 from appearance_models.formats.aam import MODEL_FORMAT
 from appearance_models.imaging.volume import Volume
 from appearance_models.inspection.prior import build_prior
-from appearance_models.io.writing import write_volume
 from appearance_models.prior.settings import PriorSettings
 from appearance_models.runtime.progress import finish
 from appearance_models.samples.files import write_cohort
@@ -49,6 +48,7 @@ def count_of(kind):
 
 class ModelTest(WorkflowTest):
     def dropModel(self):
+        self.panel.segment.ui.section.collapsed = False
         MODEL_FORMAT.save(small_model(), self.folder / "torse 躯干.AAM")
         self.assertIs(self.drop(self.folder / "torse 躯干.AAM"), self.panel.model.ui.modelSelector.currentNode())
 
@@ -81,9 +81,9 @@ class Whole(ModelTest):
     def test_disabled_buttons_say_what_is_missing(self):
         panel = self.panel
         panel.train.ui.section.collapsed = False
-        segment, fit, run = panel.segment.ui.segmentButton, panel.steps.ui.fitButton, panel.batch.ui.runButton
+        segment, fit, run = panel.segment.ui.segmentButton, panel.steps.ui.fitButton, panel.worklist.ui.startButton
         for prepare, buttons in (
-            (self.settle, {segment: "Choose a model", run: "Choose a model", panel.train.ui.trainButton: "Load scans"}),
+            (self.settle, {segment: "Choose a model", panel.train.ui.trainButton: "Load scans"}),
             (self.dropModel, {segment: "choose the scan", run: "Choose the folder"}),
             (lambda: sample_data.add_unseen_scan(slicer.mrmlScene, 8.0), {fit: "Find the parts"}),
         ):
@@ -167,24 +167,6 @@ class Clinician(ModelTest):
         self.assertIs(inspect.review.outline, self.panel.segment.results.segmentation)
         self.assertGreater(inspect.review.inspection.score, 0)
 
-    def test_a_folder_with_bad_cases_then_again(self):
-        self.dropModel()
-        batch, scan = self.panel.batch, sample_case(sample_data.UNSEEN, self.spacing).load()[0]
-        write_volume(scan, self.folder / "scans" / "good.nrrd")
-        write_volume(Volume(0 * scan.array, scan.grid), self.folder / "scans" / "blank.nrrd")
-        (self.folder / "scans" / "torn.nrrd").write_bytes(b"NRRD")
-        batch.ui.folderEdit.currentPath = str(self.folder / "scans")
-        batch.ui.outputEdit.currentPath = str(self.folder / "results")
-        for resumed in (False, True):
-            self.assertIn("1 of 3", self.refuse(batch, batch.ui.runButton))
-            self.assertEqual(batch.batch.run.outcomes[-1].resumed, resumed)
-        for row, message in enumerate(["Not found", "torn.nrrd", ""]):
-            batch.ui.casesTable.selectRow(row)
-            self.waitUntil(lambda: not batch.busy)
-            self.assertIn(message, batch.feedback.message)
-        self.assertEqual((count_of("ScalarVolume"), self.panel.segment.ui.structuresTable.rowCount), (1, 3))
-        self.assertTrue((self.folder / "results" / "good.seg.nrrd").exists())
-
 
 class Researcher(ModelTest):
     def test_a_part_is_dragged_with_the_mouse(self):
@@ -251,8 +233,8 @@ class Researcher(ModelTest):
         train, explore = self.panel.train, self.panel.explore
         write_cohort([sample_case(index, 7.0) for index in range(3)], self.folder)
         train.ui.section.collapsed = False
-        self.click(train.subjects.ui.folderButton)
-        train.subjects.ui.folderEdit.currentPath = str(self.folder)
+        self.click(train.subjects.ui.folderBox)
+        train.subjects.folderEdits[0].currentPath = str(self.folder)
         self.settle()
         train.subjects.ui.structuresList.item(0).setCheckState(qt.Qt.Checked)
         train.settings.widgets["effort"].value, train.settings.widgets["control_points"].value = 0.01, 50

@@ -6,16 +6,18 @@ import numpy as np
 import slicer
 from MultimodalAppearanceLib.WorkflowTest import WorkflowTest
 
-from appearance_models.cohort.case import LoadedCase
 from appearance_models.formats.mpam import PRIOR_FORMAT
 from appearance_models.inspection.prior import build_prior
 from appearance_models.prior.settings import PriorSettings
 from appearance_models.runtime.progress import finish
 from appearance_models.samples.files import write_cohort
-from appearance_models.samples.torso import sample_case, with_leak
+from appearance_models.samples.torso import sample_case
 from appearance_models.scene import sample_data
 from appearance_models.scene.inputs import read_points
+from appearance_models.scene.pairing import outline_nodes, scan_of
 from AppearanceModelsLib.JobProcess import JobProcess
+from AppearanceModelsLib.WorkerProcess import WorkerProcess
+from stored_models.make import FOLDER
 
 
 class PriorTest(WorkflowTest):
@@ -30,8 +32,9 @@ class PriorTest(WorkflowTest):
             )
         path = self.folder / "foie 肝.MPAM"
         PRIOR_FORMAT.save(PriorTest.built, path)
+        self.panel.inspect.ui.section.collapsed = False
         node = self.drop(path)
-        self.assertIs(self.panel.prior.ui.modelSelector.currentNode(), node)
+        self.assertIs(self.panel.model.ui.modelSelector.currentNode(), node)
         return node
 
 
@@ -46,7 +49,7 @@ class Whole(PriorTest):
         self.settle()
         buttons = {
             panel.inspect.ui.inspectButton: "build a prior",
-            panel.triage.ui.runButton: "Choose a prior",
+            panel.worklist.ui.startButton: "Choose the folder",
             panel.build.ui.buildButton: "Load scans",
         }
         for button, missing in buttons.items():
@@ -64,9 +67,17 @@ class Whole(PriorTest):
         tune.ui.jSlider.value, tune.ui.betaSlider.value = 0.37, 0.8
         self.panel.build.settings.widgets["h"].value = 0.45
         self.inspectLeak()
-        before = (tune.ui.modesTable.rowCount, inspect.ui.verdictLabel.text, inspect.ui.regionsTable.rowCount)
+        before = (
+            tune.ui.modesTable.rowCount,
+            inspect.findings.ui.findingLabel.text,
+            inspect.findings.ui.structuresTable.rowCount,
+        )
         self.reopenScene()
-        after = (tune.ui.modesTable.rowCount, inspect.ui.verdictLabel.text, inspect.ui.regionsTable.rowCount)
+        after = (
+            tune.ui.modesTable.rowCount,
+            inspect.findings.ui.findingLabel.text,
+            inspect.findings.ui.structuresTable.rowCount,
+        )
         self.assertEqual(after, before)
         self.assertEqual(inspect.review.chart.GetNthPlotSeriesNode(1).GetName(), "")
         self.assertTrue(inspect.ui.results.visible and inspect.review.model.GetDisplayVisibility())
@@ -89,6 +100,16 @@ class Whole(PriorTest):
             self.click(slicer.util.findChild(slicer.util.mainWindow(), f"{name}PushButton"))
         self.assertEqual(len(slicer.util.getNodesByClass("vtkMRMLScalarVolumeNode")), sample_data.TRAINING_COUNT + 2)
 
+    def test_a_built_prior_shows_no_other_patients_labels_over_its_scan(self):
+        scans = sample_data.add_training_scans(slicer.mrmlScene, 4, self.spacing)
+        self.dropPrior()
+        slicer.util.setSliceViewerLayers(background=self.panel.tune.tuning.scan())
+        for node in outline_nodes(slicer.mrmlScene):
+            node.SetDisplayVisibility(True)
+        self.panel.tune.present()
+        shown = [scan_of(node) for node in outline_nodes(slicer.mrmlScene) if node.GetDisplayVisibility()]
+        self.assertTrue(shown == [self.panel.tune.tuning.scan()] and shown[0] in scans)
+
 
 class Interruptions(PriorTest):
     def startBuilding(self):
@@ -102,7 +123,7 @@ class Interruptions(PriorTest):
     def assertNothingIsLeft(self, folder):
         self.waitUntil(lambda: not JobProcess.alive, 60)
         self.assertFalse(folder.exists())
-        self.assertIsNone(self.panel.prior.choice.chosen)
+        self.assertIsNone(self.panel.model.choice.chosen)
 
     def test_cancel(self):
         folder = self.startBuilding()
@@ -138,6 +159,7 @@ class Interruptions(PriorTest):
     def test_a_worker_that_cannot_start(self):
         self.dropPrior()
         sample_data.add_scan_with_leak(slicer.mrmlScene, self.spacing)
+        WorkerProcess.endIdle()
         with mock.patch("shutil.which", return_value=str(self.folder / "missing")):
             self.click(self.panel.inspect.ui.inspectButton)
         self.waitUntil(lambda: not self.panel.inspect.busy, 60)
@@ -149,8 +171,8 @@ class Researcher(PriorTest):
         build, tune = self.panel.build, self.panel.tune
         write_cohort([sample_case(index, 4.0) for index in range(2)], self.folder)
         build.ui.section.collapsed = False
-        self.click(build.subjects.ui.folderButton)
-        build.subjects.ui.folderEdit.currentPath = str(self.folder)
+        self.click(build.subjects.ui.folderBox)
+        build.subjects.folderEdits[0].currentPath = str(self.folder)
         self.tickLiver()
         build.settings.widgets["vertices"].value = 800
         self.complete(build, build.ui.buildButton)
@@ -163,7 +185,7 @@ class Researcher(PriorTest):
         self.assertEqual(tune.ui.subjectBox.count, 3)
         build.settings.widgets["modes"].value = 5
         self.complete(build, build.ui.reclusterButton)
-        self.saveAs(self.panel.prior.ui.saveButton, self.folder / "saved")
+        self.saveAs(self.panel.model.ui.saveButton, self.folder / "saved")
         saved = PRIOR_FORMAT.load(self.folder / "saved.mpam")
         self.assertEqual([subject.clustering.mode_count for subject in saved.subjects], [5, 5])
 
@@ -200,29 +222,53 @@ class Clinician(PriorTest):
         offset = slicer.app.layoutManager().sliceWidget("Red").mrmlSliceNode().GetSliceToRAS().GetElement(2, 3)
         self.assertAlmostEqual(offset, region.position[2], delta=abs(region.distance) / 2 + 0.01)
 
-    def test_regions_then_an_edit_then_one_click(self):
+    def test_regions_then_an_edit_whose_verdict_follows(self):
         self.dropPrior()
         self.inspectLeak()
         inspect, review = self.panel.inspect, self.panel.inspect.review
         self.assertSlicesAreAt(review.inspection.regions[0])
-        self.click(inspect.ui.editButton)
+        ui, bar = inspect.findings.ui, inspect.findings.editorBar
+        self.click(ui.editButton)
         self.assertFalse(review.stale)
         mask = slicer.util.arrayFromSegmentBinaryLabelmap(review.outline, review.segment, review.scan)
         mask[: int(np.median(np.nonzero(mask)[0])) - 5] = 0
         score = review.inspection.score
         slicer.util.updateSegmentBinaryLabelmapFromArray(mask, review.outline, review.segment, review.scan)
-        self.settle()
-        self.assertTrue(review.stale and inspect.toolBar.visible)
-        self.complete(inspect, inspect.toolBar.widgetForAction(inspect.againAction))
+        self.complete(inspect)
         self.assertLess(review.inspection.score, score)
-        self.assertFalse(inspect.toolBar.visible)
-        for button, index in ((inspect.ui.nextButton, 1), (inspect.ui.previousButton, 0)):
+        self.assertEqual((bar.bar.visible, bar.label.text), (True, "Doubtful: liver."))
+        self.click(bar.bar.widgetForAction(bar.backAction))
+        self.assertFalse(bar.bar.visible)
+        for button, index in ((ui.nextButton, 0), (ui.nextButton, 1), (ui.previousButton, 0)):
             self.click(button)
-            self.assertEqual(inspect.ui.regionsTable.currentRow(), index)
+            self.assertTrue(ui.findingLabel.text.startswith(f"{index + 1} of"))
             self.assertSlicesAreAt(review.inspection.regions[index])
         self.choose(inspect.ui.mapBox, 1)
         self.assertEqual(review.model.GetDisplayNode().GetActiveScalarName(), "distance")
-        self.complete(inspect, inspect.ui.refineAllButton)
+        self.complete(inspect, ui.repairAllButton)
+        self.assertIn("Your own segmentation is unchanged", inspect.feedback.label.text)
+        self.choose(inspect.ui.segmentBox, 1)
+        self.assertEqual(inspect.feedback.label.text, "")
+
+    def test_a_second_inspection_needs_no_new_process(self):
+        self.dropPrior()
+        self.inspectLeak()
+        processes = list(WorkerProcess.alive)
+        self.complete(self.panel.inspect, self.panel.inspect.ui.inspectButton)
+        self.assertTrue(WorkerProcess.idle and set(WorkerProcess.alive) <= set(processes))
+        slicer.mrmlScene.Clear()
+        self.waitUntil(lambda: not WorkerProcess.alive, 60)
+
+    def test_an_inspection_of_release_0_1_0_shows_no_dice_until_it_is_made_again(self):
+        slicer.util.loadScene(str(FOLDER / "version-1.mrb"))
+        inspect, ui, cases = self.panel.inspect, self.panel.inspect.findings.ui, self.panel.worklist
+        self.complete(inspect)
+        self.assertIn("release 0.1.0", ui.findingLabel.text)
+        self.assertEqual([ui.structuresTable.item(0, column).text() for column in range(3)], ["the outline", "", ""])
+        self.assertEqual(cases.table.names, ["broken", "synthetic-21", "synthetic-22"])
+        self.assertTrue(ui.findingLabel.visible and not ui.repairButton.enabled)
+        self.complete(inspect, inspect.ui.inspectButton)
+        self.assertEqual(ui.structuresTable.item(0, 0).text(), "liver")
 
     def test_another_module_hands_a_segmentation_over(self):
         self.dropPrior()
@@ -243,19 +289,3 @@ class Clinician(PriorTest):
         self.waitUntil(lambda: not self.panel.inspect.busy)
         self.assertIn("Not found", self.panel.inspect.feedback.message)
         self.assertIsNone(self.panel.inspect.review.model)
-
-    def test_stepping_through_ranked_cases(self):
-        self.dropPrior()
-        scan, segmentation = sample_case(21, self.spacing).load()
-        write_cohort([sample_case(20, self.spacing), LoadedCase("=leaky", scan, with_leak(segmentation))], self.folder)
-        triage = self.panel.triage
-        triage.ui.folderEdit.currentPath = str(self.folder)
-        self.complete(triage, triage.ui.runButton)
-        for name in ("=leaky", "synthetic-20"):
-            self.complete(triage, triage.ui.nextButton)
-            self.assertEqual(
-                [node.GetName() for node in slicer.util.getNodesByClass("vtkMRMLScalarVolumeNode")], [name]
-            )
-            self.assertIsNotNone(self.panel.inspect.review.inspection)
-        self.saveAs(triage.ui.reportButton, self.folder / "report")
-        self.assertIn("leaky", (self.folder / "report.html").read_text(encoding="utf-8"))

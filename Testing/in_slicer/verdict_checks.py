@@ -28,9 +28,13 @@ class Model(VerdictTest):
     def test_all_structures_are_judged_then_mended_in_a_new_segmentation(self):
         self.inspectSpoilt(small_model())
         inspect = self.panel.inspect
-        review, ui = inspect.review, inspect.ui
-        self.assertEqual(ui.structuresTable.rowCount, 3)
-        self.assertIn("sides swapped", ui.regionsTable.item(0, 2).text())
+        review, ui = inspect.review, inspect.findings.ui
+        self.assertEqual(
+            (ui.structuresTable.rowCount, self.panel.model.ui.modelSelector.currentNode().GetName()), (3, "torso")
+        )
+        self.assertIn("left kidney", self.panel.model.feedback.label.text)
+        self.assertFalse(slicer.app.layoutManager().plotViewCount and slicer.app.layoutManager().plotWidget(0).visible)
+        self.assertIn("sides swapped", ui.findingLabel.text)
         ui.structuresTable.selectRow(2)
         ui.structuresTable.cellClicked(2, 0)
         self.assertEqual(review.inspection.regions[review.region].structure, "liver")
@@ -39,7 +43,7 @@ class Model(VerdictTest):
         self.assertEqual(ui.structuresTable.rowCount, 3)
         outline, left = review.outline, review.outline.GetSegmentation().GetSegmentIdBySegmentName("left kidney")
         before = slicer.util.arrayFromSegmentBinaryLabelmap(outline, left, review.scan)
-        self.complete(inspect, ui.refineAllButton)
+        self.complete(inspect, ui.repairAllButton)
         self.assertFalse(any(each.doubtful for each in review.inspection.structures))
         self.assertEqual(segment_labels(review.outline), segment_labels(outline))
         right = outline.GetSegmentation().GetSegmentIdBySegmentName("right kidney")

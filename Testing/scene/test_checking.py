@@ -38,7 +38,9 @@ def surveyed(tmp_path_factory, small_model):
     """A cohort of a leak, two right cases and a broken one, beside the results of a list that was only started."""
     root = tmp_path_factory.mktemp("checking")
     scan, truth = sample_case(21, 4.0).load()
-    write_cohort([sample_case(20, 4.0), LoadedCase(LEAKY, scan, with_leak(with_leak(truth))), sample_case(22, 4.0)], root / "ct")
+    write_cohort(
+        [sample_case(20, 4.0), LoadedCase(LEAKY, scan, with_leak(with_leak(truth))), sample_case(22, 4.0)], root / "ct"
+    )
     for kind in ("images", "labels"):
         (root / "ct" / kind / "torn.nrrd").write_bytes(b"NRRD")
     desk = MultimodalAppearanceLogic(new_scene()).desk

@@ -46,15 +46,12 @@ class State:
             _upgrade(node)
         return node
 
-    def output(self, reference: str, node_class: str, name: str, hidden: bool = False) -> Any:
+    def output(self, reference: str, node_class: str, name: str) -> Any:
         """The node that the `Reference` of that name points to. It is made if it is new, or if it was deleted."""
         if getattr(self, reference) is None:
-            node = self.scene.CreateNodeByClass(node_class)
-            node.UnRegister(None)
-            node.SetName(self.scene.GenerateUniqueName(name))
+            node = self.scene.AddNewNodeByClass(node_class, self.scene.GenerateUniqueName(name))
             node.SetAttribute(OUTPUT, "true")
-            node.SetHideFromEditors(hidden or node.GetHideFromEditors())
-            setattr(self, reference, self.scene.AddNode(node))
+            setattr(self, reference, node)
         return getattr(self, reference)
 
     def discard(self, *references: str) -> None:

@@ -21,7 +21,7 @@ from ...worklist.judging import Judged, Question, judging, repairing
 from ..cache import cached, recall, remember
 from ..colouring import colour_by_label, discard_coloured, make_way
 from ..frames import grid_in_world
-from ..inputs import read_segmentation, reference_grid, version_of
+from ..inputs import read_segmentation, reference_grid, segment_labels, version_of
 from ..outputs import add_segments, write_surface
 from ..plots import write_plot
 from ..state import Reference, State, Value
@@ -231,6 +231,13 @@ class Correction(State):
         for node in filter(None, (self.outline, self.repair)):
             node.SetDisplayVisibility(True)
 
+    def segment_to_edit(self, name: str) -> str:
+        """The ID of a structure's segment, which is added if it is missing. With no name, that of the first."""
+        labels = segment_labels(self.outline)
+        own = [row.segment.label.name for row in self.rows() if row.segment and row.name == name]
+        key = next((key for key, label in labels.items() if not name or label.name in (*own, name)), "")
+        return key or (self.outline.GetSegmentation().AddEmptySegment("", name) if name else "")
+
     def clear_slices(self) -> None:
         """Of all but the segments themselves, to draw on them."""
         self.choose_region(-1)
@@ -275,7 +282,7 @@ class Correction(State):
     def _keep_mended(self, inputs: list, region: int, mended: Segmentation) -> None:
         if self.inspection and (inputs, region) == (self.inputs(), self.region):
             remember(self.result, "mended", ((inputs, region), mended))
-            node = self.output("repair", "vtkMRMLSegmentationNode", _("Proposed repair"), hidden=True)
+            node = self.output("repair", "vtkMRMLSegmentationNode", _("Proposed repair"))
             write_repair(node, self.scan, changes(self.drawn, mended))
             node.SetDisplayVisibility(self.model is None or self.model.GetDisplayVisibility())
 
@@ -286,14 +293,16 @@ class Correction(State):
 
 @lru_cache(maxsize=4)
 def checksum(drawn: Segmentation) -> int:
-    """Of the segments' names, colours and voxels."""
+    """Of the names, colours and voxels of the segments that have any."""
     parts = [
-        (each.label.name, np.round(each.label.color, 2).tolist())
-        + (
-            (zlib.crc32(each.mask.array.data), (each.mask.grid.corners.round(2) + 0.0).tolist())
-            if each.voxel_count
-            else ()
+        (
+            each.label.name,
+            np.round(each.label.color, 2).tolist(),
+            zlib.crc32(each.mask.array.data),
+            each.mask.grid.shape,
         )
+        + tuple((each.mask.grid.affine.round(2) + 0.0).ravel().tolist())
         for each in drawn.segments
+        if each.voxel_count
     ]
     return zlib.crc32(repr(parts).encode())

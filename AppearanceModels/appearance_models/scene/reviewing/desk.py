@@ -101,6 +101,11 @@ class Desk(State):
         self.case.save()
         self.worklist.wanted, self._is_arriving = name, False
 
+    def arrive(self) -> None:
+        """Open the first case without waiting any longer for the order, unless the user has opened one."""
+        if self._is_arriving:
+            self.want(self.worklist.upcoming())
+
     def advance(self) -> bool:
         """Follow the scene and the work that was done meanwhile. Says whether another case has come on the screen."""
         if not self.is_running and not self._resume():
@@ -115,7 +120,7 @@ class Desk(State):
             case.close()
             worklist.current = ""
         if self._is_arriving and (worklist.labelling or worklist.is_ranked()):
-            self.want(worklist.upcoming())
+            self.arrive()
         elif self.is_deciding and worklist.awaits_proposal() and case.is_untouched:
             worklist.wanted = case.name
         if worklist.wanted == worklist.current and case.is_open and not case.is_untouched:

@@ -8,7 +8,7 @@ import slicer
 from ...imaging.segmentation import Label, Segment, Segmentation
 from ...imaging.volume import Volume
 from ...inspection.edits import covering
-from ...inspection.findings import Finding
+from ...inspection.findings import MISSING, SHIFTED, SWAPPED, WRONG_ORGAN, Finding
 from ...inspection.maps import Inspection
 from ...reports.pictures import suspicion_colors
 from ..colouring import Scale, colour_by
@@ -17,6 +17,7 @@ from ..text import _
 
 _IN, _RIGHT, _OUT = (0.1, 0.3, 0.9), (0.92, 0.92, 0.92), (0.9, 0.1, 0.1)
 _ADDED, _REMOVED = (0.2, 1.0, 0.2), (1.0, 0.2, 0.9)
+_OF_THE_WHOLE, _ANTERIOR = (MISSING, SHIFTED, SWAPPED, WRONG_ORGAN), np.array([0.0, -1.0, 0.0])
 _SIDES = np.array([each for each in itertools.product((-1, 0, 1), repeat=3) if any(each)])
 
 
@@ -60,13 +61,18 @@ def viewpoint(inspection: Inspection, finding: Finding) -> tuple[np.ndarray, np.
     """The point (3,) to take the slices through, midway in the error, and the side from which nothing hides it."""
     if (surface := inspection.surface) is None:
         return finding.position, None
-    apart = np.linalg.norm(surface.vertices - finding.position, axis=1)
-    vertex = np.lexsort([apart, inspection.suspicion < finding.suspicion / 2])[0]
-    normal, offsets = surface.normals[vertex], surface.vertices - surface.vertices[vertex]
-    sides = np.vstack([normal, _SIDES / np.linalg.norm(_SIDES, axis=1, keepdims=True)])
-    sides = sides[sides @ normal > 0.2]
+    is_suspect = inspection.suspicion >= finding.suspicion / 2
+    vertex = np.lexsort([np.linalg.norm(surface.vertices - finding.position, axis=1), ~is_suspect])[0]
+    outward = _unit(finding.position - surface.vertices.mean(axis=0) + _ANTERIOR * surface.spacing)
+    normal = _unit(outward + _ANTERIOR / 2) if finding.kind in _OF_THE_WHOLE else surface.normals[vertex]
+    sides = np.vstack([normal, _unit(_SIDES)])
+    sides, offsets = sides[sides @ normal > 0.3], surface.vertices[~is_suspect] - surface.vertices[vertex]
     along = offsets @ sides.T
     aside = np.sum(offsets**2, axis=1)[:, None] - along**2
     hiding = np.sum((along > 3 * surface.spacing) & (aside < (2 * surface.spacing) ** 2), axis=0)
-    side = sides[np.lexsort([-sides @ normal, hiding])[0]]
+    side = sides[np.lexsort([-sides @ (normal + outward / 2), hiding])[0]]
     return finding.position + normal * finding.distance / 2 * bool(finding.profile.size), side
+
+
+def _unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9)

@@ -103,6 +103,12 @@ class OpenCase(Correction):
         """Those that a click can look for."""
         return self._worklist().judges.structures if self._worklist().order(self.name).judge else []
 
+    def segment_to_edit(self, name: str) -> str:
+        """A blank case gets a segment for each of the model's structures, so that they are named alike."""
+        for each in self.structures() if self.is_blank else ():
+            super().segment_to_edit(each)
+        return super().segment_to_edit(name)
+
     def proposing_near(self, point: np.ndarray, structure: int) -> Callable[..., Steps[Judged]]:
         return partial(proposing_near, self.question(), point, structure)
 
@@ -128,6 +134,7 @@ class OpenCase(Correction):
         remember(self.outline, "opened", _Opened(prepared.scan, drawn, had_draft, learnt_from is not None, learnt_from))
         remember(self.outline, "drawn", drawn, version_of(self.outline))
         make_way(self.outline)
+        self.outline.GetDisplayNode().SetSliceIntersectionThickness(2)
         self.keep(judged)
         self.stale = prepared.survey.stamps != self._worklist().order(name).stamps and not self.is_proposal
 
