@@ -31,9 +31,16 @@ class CasesTable:
         for name in worklist.ranked():
             state, survey = worklist.ledger.state(name), desk.survey(name)
             usual = _("labelled; accept to learn from it") if name in given else ""
-            mark = state if state in (ACCEPTED, REJECTED) else "trouble" * bool(trouble(survey))
+            warning = worklist.judges.warning(name)
+            mark = (
+                state if state in (ACCEPTED, REJECTED) and not warning else "trouble" * bool(warning or trouble(survey))
+            )
             lines.append(
-                (caseRow(name, state, survey, usual), caseDetails(survey, worklist.ledger.row(name).note), mark)
+                (
+                    caseRow(name, state, survey, usual),
+                    caseDetails(survey, warning, worklist.ledger.row(name).note),
+                    mark,
+                )
             )
         self._fill(lines, worklist.wanted or worklist.current)
 
@@ -65,7 +72,7 @@ class CasesTable:
 def status(desk: Desk, training: Progress | None) -> str:
     worklist, count = desk.worklist, len(desk.worklist.ledger.cases)
     decided = sum(worklist.ledger.state(name) in (ACCEPTED, REJECTED) for name in worklist.ledger.cases)
-    waiting, learnt = len(worklist.outstanding()), len(getattr(worklist.judges, "learnt", ()))
+    waiting, learnt = len(worklist.outstanding()), len(worklist.judges.learnt)
     if training:
         doing = _("Learning") if worklist.labelling else _("Auditing")
         state = f"{doing}: {training.stage[:1].lower()}{training.stage[1:]}…"
@@ -73,10 +80,10 @@ def status(desk: Desk, training: Progress | None) -> str:
         state = (_("Proposing: {count} to go…") if worklist.labelling else _("Inspecting: {count} to go…")).format(
             count=waiting
         )
+    elif worklist.judges.uses_given:
+        state = _("Model: {name}.").format(name=worklist.judges.given)
     elif learnt:
         state = _("Cases learnt: {count}.").format(count=learnt)
-    elif worklist.judges.given:
-        state = _("Model: {name}.").format(name=worklist.judges.given)
     else:
         state = _("Judged by each other.") if worklist.judges.of("") else _("No model yet.")
     return _("{decided} of {count} done. {state}").format(decided=decided, count=count, state=state)

@@ -80,6 +80,8 @@ class WorklistSection(Section):
         desk, ui = self.desk, self.ui
         self.watch(desk.choice.node)
         with self.reporting():
+            if desk.is_running and (training := desk.worklist.training()) and self.background.hasFailed(training):
+                desk.arrive()
             if not self.busy and desk.advance():
                 self._present()
         isRunning, earlier = desk.is_running, desk.earlier
@@ -93,8 +95,6 @@ class WorklistSection(Section):
         self.findings.refresh()
         self.rescue.refresh(self.case.structures() if desk.is_deciding and self._needsRescue() else [])
         self._showDecisions()
-        if isRunning and (training := desk.worklist.training()) and self.background.hasFailed(training):
-            desk.arrive()
         self.background.start(desk.chores())
         if isRunning:
             self.table.show(desk)
@@ -136,7 +136,7 @@ class WorklistSection(Section):
                 if isComing
                 else _("Draw this case with Edit by hand. The model learns from what you accept.")
             )
-        return "\n".join(getattr(worklist.judges, "warnings", ()))
+        return worklist.judges.warning(case.name)
 
     def _needsRescue(self) -> bool:
         """Never over someone's work."""

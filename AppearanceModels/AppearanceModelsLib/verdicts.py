@@ -84,10 +84,10 @@ def trouble(survey: Survey) -> str:
     return "; ".join(f"{name}: {kinds.get(name, _('doubtful'))}" for name in doubtful)
 
 
-def caseDetails(survey: Survey, note: str) -> str:
+def caseDetails(survey: Survey, *remarks: str) -> str:
     structures = survey.summary["structures"] if survey.summary else ()
     lines = (
         f"{each['name']}: {each.get('score', each.get('confidence')):.2f} {_('doubtful') * each['doubtful']}".strip()
         for each in structures
     )
-    return "\n".join(filter(None, (*lines, survey.message, note)))
+    return "\n".join(filter(None, (*lines, survey.message, *remarks)))

@@ -29,6 +29,7 @@ class ListTest(PanelTest):
         self.addCleanup(set_theme, "Light")
 
     def start(self, folder):
+        self.settle()
         self.list.ui.folderEdit.currentPath = str(folder)
         self.click(self.list.ui.startButton)
         self.awaitCase()

@@ -20,7 +20,7 @@ from ..inspection.prior import Prior
 from ..inspection.repair import repair
 from ..reports.triage import ready
 from ..runtime.progress import Progress, Steps, finish
-from ..segmentation import location as tmp
+from ..segmentation.location import locate_near
 from ..segmentation.model import AppearanceModel
 from ..segmentation.preparing import check_channels, prepared
 from ..segmentation.segmenting import Result, segment
@@ -151,7 +151,7 @@ def segmenting_near(
 ) -> Steps[Result]:
     yield Progress("Searching near the point")
     check_channels(model, scan)
-    location = tmp.locate_near(model, prepared(model, scan, settings.modality), point, structure)
+    location = locate_near(model, prepared(model, scan, settings.modality), point, structure)
     return (yield from segment(model, scan, settings, location))
 
 

@@ -294,15 +294,14 @@ class Correction(State):
 @lru_cache(maxsize=4)
 def checksum(drawn: Segmentation) -> int:
     """Of the names, colours and voxels of the segments that have any."""
+    filled = [(each.label, each.mask) for each in drawn.segments if each.voxel_count]
     parts = [
         (
-            each.label.name,
-            np.round(each.label.color, 2).tolist(),
-            zlib.crc32(each.mask.array.data),
-            each.mask.grid.shape,
+            label.name,
+            np.round(label.color, 2).tolist(),
+            zlib.crc32(mask.array.data),
+            (mask.grid.corners.round(2) + 0).tolist(),
         )
-        + tuple((each.mask.grid.affine.round(2) + 0.0).ravel().tolist())
-        for each in drawn.segments
-        if each.voxel_count
+        for label, mask in filled
     ]
     return zlib.crc32(repr(parts).encode())

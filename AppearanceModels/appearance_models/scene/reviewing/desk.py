@@ -68,12 +68,15 @@ class Desk(State):
         return self.is_running and self.case.is_open and not self.worklist.wanted
 
     def start(self) -> None:
-        """Begin or resume, with the chosen model if there is one."""
+        """Begin or resume, with the chosen model. If none is, that of an earlier day is chosen again."""
         self.stop()
         segmentations, output = (Path(each) if each else None for each in (self.segmentations, self.output_folder))
         folder, chosen = WorkFolder.open(self.job, Path(self.folder), segmentations, output), self.choice.chosen
         self._begin(Worklist(folder, *((self.choice.model, chosen.GetName()) if chosen else ())))
-        self.followed = chosen
+        if not chosen and (judges := self.worklist.judges).given:
+            self.choice.open(judges.given_path)
+            self.choice.chosen.SetName(judges.given)
+        self.followed = self.choice.chosen
         self.discard("result")
 
     def stop(self) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 import slicer
 
 from ...errors import InputError
-from ...formats.models import load_either
+from ...formats.models import format_of, load_either
 from ...imaging.segmentation import Segmentation
 from ...inspection.inspecting import Model
 from ...inspection.maps import Inspection
@@ -20,7 +20,7 @@ from ..pairing import choose_scan, outline_nodes, scan_of, segments_of
 from ..priors.choice import MODULE, PRIORS, Priors
 from ..segmenting.models import MODELS
 from ..state import LISTED, UNACCEPTED, Reference, References, State, Value
-from ..stored import KIND
+from ..stored import KIND, Stored
 from ..text import _
 from .correction import Correction
 
@@ -72,15 +72,10 @@ class JudgeChoice(State):
 
     def open(self, path: Path) -> None:
         model = load_either(path)
-        self.chosen = (
-            PRIORS.add(self.scene, model, path.stem)
-            if isinstance(model, Prior)
-            else MODELS.add(self.scene, model, path.stem)
-        )
+        self.chosen = Stored(format_of(model)).add(self.scene, model, path.stem)
 
     def save(self, path: Path) -> None:
-        model = self.model
-        PRIORS.format.save(model, path) if isinstance(model, Prior) else MODELS.format.save(model, path)
+        format_of(self.model).save(self.model, path)
 
 
 class Review(Correction):
