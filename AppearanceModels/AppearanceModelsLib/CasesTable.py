@@ -10,11 +10,10 @@ from appearance_models.scene.reviewing.desk import Desk
 from appearance_models.worklist.preparing import Survey
 from appearance_models.worklist.record import ACCEPTED, REJECTED
 
-from .bindings import plainTip, setRows, silenced
+from .bindings import fitTable, plainTip, setRows, silenced
 from .verdicts import caseDetails, caseRow, trouble
 from .wording import warningIcon
 
-_MOST_ROWS = 4
 Line = tuple[tuple[str, str, str], str, str]  # The cells, the tooltip, and a decision, "trouble" or nothing.
 
 
@@ -25,12 +24,16 @@ class CasesTable:
         self._table, self._lines, self._current = table, list[Line](), ""
         self.names: list[str] = []
 
-    def show(self, desk: Desk) -> None:
+    def show(self, desk: Desk, mostRows: int) -> None:
         worklist, lines = desk.worklist, []
         given = set(worklist.ledger.given()) if worklist.labelling else ()
         for name in worklist.ranked():
             state, survey = worklist.ledger.state(name), desk.survey(name)
-            usual = _("labelled; accept to learn from it") if name in given else ""
+            usual = (
+                _("labelled; accept to learn from it")
+                if name in given
+                else _("proposed") * (survey.learnt_from is not None)
+            )
             warning = worklist.judges.warning(name)
             mark = (
                 state if state in (ACCEPTED, REJECTED) and not warning else "trouble" * bool(warning or trouble(survey))
@@ -42,14 +45,14 @@ class CasesTable:
                     mark,
                 )
             )
-        self._fill(lines, worklist.wanted or worklist.current)
+        self._fill(lines, worklist.wanted or worklist.current, mostRows)
 
     def showEarlier(self, run: Run) -> None:
         """Its scores were no Dice."""
         surveys = {each.name: Survey([], each.status, each.message, each.summary) for each in run.outcomes}
         self._fill([((name, "", trouble(each)), each.message, "") for name, each in surveys.items()], "")
 
-    def _fill(self, lines: list[Line], current: str) -> None:
+    def _fill(self, lines: list[Line], current: str, mostRows: int = 4) -> None:
         """The user's scrolling is left alone until another case opens."""
         table, style, bar = self._table, slicer.app.style(), self._table.verticalScrollBar()
         self.names, scrolled = [cells[0] for cells, *_rest in lines], bar.value
@@ -58,10 +61,11 @@ class CasesTable:
                 ACCEPTED: style.standardIcon(qt.QStyle.SP_DialogApplyButton),
                 REJECTED: style.standardIcon(qt.QStyle.SP_DialogCancelButton),
             }
-            setRows(table, [cells for cells, *_rest in lines], mostRows=_MOST_ROWS)
+            setRows(table, [cells for cells, *_rest in lines], mostRows=mostRows)
             for row, (_cells, details, mark) in enumerate(lines):
                 table.item(row, 2).setIcon(icons.get(mark) or warningIcon(bool(mark)))
                 table.item(row, 2).setToolTip(plainTip(details))
+        fitTable(table, mostRows)
         with silenced(table):
             table.setCurrentCell(self.names.index(current) if current in self.names else -1, 0)
         if current == self._current:

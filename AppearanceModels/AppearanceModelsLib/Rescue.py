@@ -44,6 +44,7 @@ class Rescue:
         if points and points.GetScene():
             slicer.app.applicationLogic().GetInteractionNode().SwitchToViewTransformMode()
             points.GetScene().RemoveNode(points)
+            self._section.feedback.say("")
 
     def _start(self) -> None:
         self.points = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLMarkupsFiducialNode", _("Structure"))
@@ -51,6 +52,6 @@ class Rescue:
         self.points.GetDisplayNode().SetPointLabelsVisibility(False)
         slicer.modules.markups.logic().SetActiveList(self.points)
         slicer.modules.markups.logic().StartPlaceMode(False)
-        self._section.feedback.warn(
+        self._section.feedback.say(
             _("Click near the middle of {name}, in any slice.").format(name=self.ui.structureBox.currentText)
         )

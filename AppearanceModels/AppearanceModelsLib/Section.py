@@ -208,7 +208,10 @@ class Section(VTKObservationMixin):
         except InputError as error:
             self.feedback.warn(str(error))
         except NotFoundError as error:
-            self.feedback.warn(_("Not found: {reason}").format(reason=error))
+            self.onNotFound(error)
+
+    def onNotFound(self, error: NotFoundError) -> None:
+        self.feedback.warn(_("Not found: {reason}").format(reason=error))
 
     def _onEnd(self, onResult: Callable[[Any], object], process: JobProcess) -> None:
         self.process, self._inputs = None, []

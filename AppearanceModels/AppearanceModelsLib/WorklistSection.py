@@ -97,7 +97,7 @@ class WorklistSection(Section):
         self._showDecisions()
         self.background.start(desk.chores())
         if isRunning:
-            self.table.show(desk)
+            self.table.show(desk, mostRows=3 if self.curve.dices else 4)
             ui.statusLabel.text = status(desk, self.background.progress.get(LEARNING))
             ui.statusLabel.toolTip = plainTip(_("The results are in {path}").format(path=desk.running))
             self.feedback.hint(self._advice())

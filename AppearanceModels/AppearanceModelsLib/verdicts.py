@@ -2,7 +2,6 @@
 
 from slicer.i18n import tr as _
 
-from appearance_models.errors import NotFoundError
 from appearance_models.inspection.findings import CANNOT_TELL
 from appearance_models.runtime.batch import FAILED, NOT_FOUND
 from appearance_models.scene.reviewing.correction import Correction, StructureRow
@@ -15,18 +14,20 @@ from .wording import names, rounded
 
 def verdict(correction: Correction) -> str:
     """One line on the whole segmentation."""
-    inspection, refusal = correction.inspection, correction.judged and correction.judged.refusal
+    inspection = correction.inspection
     assert inspection
     if correction.stale:
         return _("Changed; the verdict is on its way…")
     if correction.is_old:
         return _("This result is from release 0.1.0, whose score was no Dice. Inspect again.")
     if not inspection.structures:
-        return _("Not found.") if isinstance(refusal, NotFoundError) else _("Not judged.")
+        return _("Not judged.") if inspection.surface else _("Nothing is drawn.")
     doubtful = [each.name for each in inspection.structures if each.doubtful]
     unsure = [each.name for each in inspection.structures if each.remark == CANNOT_TELL]
     if doubtful:
         return _("Doubtful: {names}.").format(names=names(doubtful))
+    if correction.is_proposal:
+        return _("The model's proposal. Check it, correct it, and accept it.")
     return _("Cannot tell: {names}.").format(names=names(unsure)) if unsure else _("Nothing is surely wrong.")
 
 
@@ -34,7 +35,7 @@ def findingText(correction: Correction) -> str:
     inspection, index = correction.inspection, correction.region
     assert inspection
     if index < 0 or correction.stale or correction.is_old:
-        return f"{verdict(correction)} {inspection.remark}".strip()
+        return f"{verdict(correction)} {'' if correction.is_proposal else inspection.remark}".strip()
     finding = inspection.regions[index]
     return _("{number} of {count}, {0.structure}: {0.description} ({0.suspicion:.0%} likely)").format(
         finding, number=index + 1, count=len(inspection.regions)

@@ -3,11 +3,13 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import qt
 import slicer
 
+from appearance_models.errors import NotFoundError
 from appearance_models.scene.segmenting.results import Results, ResultSegment
 from appearance_models.segmentation.segmenting import Result
 from appearance_models.segmentation.settings import SegmentSettings
@@ -27,6 +29,7 @@ class SegmentSection(ScanSection):
     def __init__(self, resources: Path, results: Results, onShow: Callable[[], None]) -> None:
         super().__init__(resources, results, results)
         self._onShow, self._segments = onShow, list[ResultSegment]()
+        self._lostWith: list[Any] = []  # The choices with which the structures were last not found.
         ui = self.ui
         self.rescue = Rescue(self, ui.rescue, self._segmentNear)
         self.bind(ui.probabilitiesBox, results, "with_probabilities")
@@ -45,10 +48,15 @@ class SegmentSection(ScanSection):
         self.feedback.hint(missing or departures(results.settings).capitalize())
         self.watch(results.segmentation, slicer.vtkSegmentation.SourceRepresentationModified, *SEGMENT_EVENTS)
         self._showSegments(results.segments())
-        isLost = self.feedback.isWarning or (self._segments and all(each.doubtful for each in self._segments))
+        isLost = self._lostWith == self.choices() or (self._segments and all(each.doubtful for each in self._segments))
         self.rescue.refresh([each.name for each in results.models.model.labels] if isLost and not missing else [])
 
+    def onNotFound(self, error: NotFoundError) -> None:
+        super().onNotFound(error)
+        self._lostWith = self.choices()
+
     def keep(self, settings: SegmentSettings, result: Result) -> None:
+        self._lostWith = []
         self.results.keep(result, departures(settings))
         self.present()
         self.feedback.say(result.remark)

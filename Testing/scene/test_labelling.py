@@ -20,6 +20,7 @@ from appearance_models.samples.torso import sample_case
 from appearance_models.segmentation.settings import TrainingSettings
 from appearance_models.worklist.ledger import mean_dice
 from appearance_models.worklist.record import ACCEPTED, REJECTED, SKIPPED
+from demanding import demanding
 from scene.desks import contents, decide, opened, settle, started, table, volume_of
 from scene.mrml import erase_half, new_scene
 
@@ -122,12 +123,7 @@ def test_a_scan_that_is_not_found_is_rescued_by_one_click(scene, small_model, tm
     scan, truth = sample_case(20, 4.0).load()
     write_volume(scan, tmp_path / "ct" / "odd.nrrd")
     desk = new_desk(scene)
-    desk.choice.keep(
-        replace(
-            small_model,
-            usual=replace(small_model.usual, detection_score=replace(small_model.usual.detection_score, median=9.0)),
-        )
-    )
+    desk.choice.keep(demanding(small_model))
     case = started(desk, tmp_path / "ct").case
     assert case.is_blank and desk.survey("odd").status == "not found"
     with pytest.raises(InputError, match="nothing is drawn"):

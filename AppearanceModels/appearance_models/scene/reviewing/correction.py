@@ -89,6 +89,11 @@ class Correction(State):
         return recall(self.result, "judged")
 
     @property
+    def is_proposal(self) -> bool:
+        """Whether the outline is the judge's own work, untouched."""
+        return False
+
+    @property
     def is_old(self) -> bool:
         """Whether the result is from release 0.1.0, which named no structure and whose score was no Dice."""
         return any(not each.name for each in self.inspection.structures) if self.inspection else False

@@ -142,7 +142,8 @@ class Desk(State):
         """The open case's is as on the screen."""
         case = self.case
         if case.is_open and name == case.name and case.judged and not case.stale:
-            return Survey.of(case.volume, case.judged)
+            learnt_from = self.worklist.surveys[name].learnt_from if case.is_proposal else None
+            return replace(Survey.of(case.volume, case.judged), learnt_from=learnt_from)
         return self.worklist.survey(name)
 
     def note(self, text: str) -> None:

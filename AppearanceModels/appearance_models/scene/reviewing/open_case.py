@@ -83,7 +83,7 @@ class OpenCase(Correction):
 
     @property
     def is_proposal(self) -> bool:
-        return self._opened.is_proposal and self.is_untouched
+        return self.is_open and self._opened.is_proposal and self.is_untouched
 
     @property
     def is_blank(self) -> bool:
