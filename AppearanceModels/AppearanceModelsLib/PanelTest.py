@@ -98,7 +98,7 @@ class PanelTest(TestCase):
         """Click a button, and wait until the section's work has succeeded and its chores are done."""
         if button is not None:
             self.click(button)
-        self.waitUntil(lambda: not (section.busy or section.background or section.isPausing))
+        self.waitUntil(lambda: section.isSettled)
         self.assertFalse(section.feedback.isWarning, section.feedback.message)
 
     def reopenScene(self) -> None:

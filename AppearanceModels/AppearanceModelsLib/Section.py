@@ -176,6 +176,11 @@ class Section(VTKObservationMixin):
         return self.process is not None
 
     @property
+    def isSettled(self) -> bool:
+        """Whether it has nothing left to do or to show."""
+        return not (self.busy or self.background or self._timer.active)
+
+    @property
     def idle(self) -> tuple[bool, str]:
         """The need of every button that starts a job."""
         return not self.busy, _("Wait for the work to finish, or cancel it.")

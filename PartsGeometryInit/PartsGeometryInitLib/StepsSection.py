@@ -88,6 +88,11 @@ class StepsSection(ScanSection):
         ui.playButton.checked = self.player.active
 
     def _advice(self, location: Location) -> str:
+        try:
+            if fitted := self.stepper.fitted:
+                require_found(self.stepper.models.model, fitted)
+        except NotFoundError:
+            return _("The scan matches poorly here. If the surface is on the anatomy, make segments anyway.")
         seen = location.match.seen
         return _("Placed {seen} of {count} parts. Drag one to pin it.").format(seen=seen.sum(), count=len(seen))
 
@@ -132,12 +137,6 @@ class StepsSection(ScanSection):
     def _keepFit(self, fitting: Fitting) -> None:
         self.stepper.keep_fit(fitting)
         self._play()
-        try:
-            require_found(self.stepper.models.model, fitting)
-        except NotFoundError:
-            self.feedback.warn(
-                _("The scan matches poorly here. If the surface is on the anatomy, make segments anyway.")
-            )
 
     def _segment(self) -> None:
         self.runOnScan(self.stepper.segmenting(), partial(self._onMade, self.stepper.settings))

@@ -23,6 +23,7 @@ SUBJECTS = (
     "inspection_unplanted",
     "sliders",
     "panel_segmenting",
+    "worklist",
     "slicer_start",
 )
 

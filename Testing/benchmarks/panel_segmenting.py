@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from appearance_models.scene.outputs import add_scan
 from appearance_models.scene.segmenting.models import Models
 from appearance_models.scene.segmenting.results import Results
 from appearance_models.scene.segmenting.steps import Stepper
+from appearance_models.segmentation.model import AppearanceModel
 from appearance_models.segmentation.segmenting import segment
 from benchmarks.measure import Row, timed
 from benchmarks.training import trained_model
@@ -24,20 +26,24 @@ def run(data):
     results.models.keep(model)
     results.scan = add_scan(results.scene, scan, "head")
     yield _dragging_row(Stepper(results))
+    command, pipes = [sys.executable, *worker.ARGUMENTS], {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(command, cwd=worker.WORKING_FOLDER, bufsize=0, **pipes) as process:
+        click = partial(_segment, results, process, worker.Shelf((AppearanceModel,)))
+        first, later = timed(click)[1], timed(click, 3)[1]
     yield Row(
         f"Segment in the panel, from the click to {len(model.labels)} segments with their table and 3D surfaces",
-        timed(lambda: _segment(results), 3)[1],
+        later,
         "the segmenting alone, called from Python",
         timed(lambda: finish(segment(model, scan)), 3)[1],
+        f"the first time, which starts the worker: {first:.2f} s",
     )
 
 
-def _segment(results):
-    job = worker.Job(results.segmenting(results.settings))
-    command, pipes = [sys.executable, *worker.ARGUMENTS], {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL}
-    with subprocess.Popen(command, cwd=worker.WORKING_FOLDER, bufsize=0, **pipes) as process:
-        process.stdin.write(job.greeting.encode())
-        process.wait()
+def _segment(results, process, shelf):
+    job = worker.WorkerJob(results.segmenting(results.settings), shelf)
+    process.stdin.write(job.greeting.encode())
+    while not job.done and (output := process.stdout.readline()):
+        job.progress(output)
     results.keep(job.result())
     results.show_in_3d()
     job.close()

@@ -15,7 +15,7 @@ from in_slicer.driving import ListTest, set_theme
 from in_slicer.parts_checks import small_model
 
 
-class Labelling(ListTest):
+class LabellingTest(ListTest):
     module, spacing = "PartsGeometryInit", 6.0
 
     def beQuick(self):
@@ -28,6 +28,8 @@ class Labelling(ListTest):
             self.draw(segment)
         self.awaitCase()
 
+
+class Labelling(LabellingTest):
     def test_the_whole_job_with_a_fresh_scene_in_the_middle(self):
         sample_data.write_folder_to_label(self.folder / "ct", self.spacing)
         results, case = self.folder / "ct-labelled", self.case
@@ -134,6 +136,6 @@ class NotFound(ListTest):
         self.assertTrue(len(pictures) > 1 and len(steps.stepper.pins) == 3)
         self.click(steps.ui.fitButton)
         self.waitUntil(lambda: not steps.busy)
-        self.assertIn("make segments anyway", steps.feedback.message)
+        self.assertIn("make segments anyway", steps.feedback.label.text)
         self.complete(steps, steps.ui.segmentButton)
         self.assertSegmented()

@@ -1,11 +1,9 @@
-"""The screenshots of the two MultimodalAppearance tutorials."""
+"""The screenshots of the tutorial on priors, and of an inspection with one."""
 
 import slicer
 from MultimodalAppearanceLib.WorkflowTest import WorkflowTest
 
-from appearance_models.cohort.case import LoadedCase
-from appearance_models.samples.files import write_cohort
-from appearance_models.samples.torso import SPACING, sample_case, with_leak
+from appearance_models.samples.torso import SPACING
 from appearance_models.scene import sample_data
 from appearance_models.scene.frames import flipped
 from in_slicer.camera import arrange_window, photograph
@@ -21,7 +19,7 @@ class Pictures(WorkflowTest):
 
     def researcher(self):
         build, tune = self.panel.build, self.panel.tune
-        self.panel.inspect.ui.section.collapsed = True
+        self.panel.worklist.ui.section.collapsed = True
         sample_data.add_training_scans(slicer.mrmlScene)
         self.tickLiver()
         photograph("priors-build", build.widget)
@@ -63,17 +61,5 @@ class Pictures(WorkflowTest):
         boundary.ui.section.collapsed = True
 
     def clinician(self):
-        inspect, triage = self.panel.inspect, self.panel.triage
-        inspect.ui.section.collapsed = False
         self.inspectLeak()
         photograph("inspect-region")
-        self.refineLeak()
-        photograph("inspect-refined")
-        scan, segmentation = sample_case(23).load()
-        cases = [sample_case(22), LoadedCase("synthetic-23", scan, with_leak(segmentation)), sample_case(24)]
-        write_cohort(cases, self.folder)
-        triage.ui.section.collapsed = False
-        triage.ui.folderEdit.currentPath = str(self.folder)
-        self.complete(triage, triage.ui.runButton)
-        self.complete(triage, triage.ui.nextButton)
-        photograph("inspect-ranking", triage.ui.results)
