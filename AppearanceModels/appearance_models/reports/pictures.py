@@ -3,7 +3,7 @@
 import numpy as np
 from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
 from vtkmodules.vtkCommonDataModel import vtkImageData, vtkPlane
-from vtkmodules.vtkFiltersCore import vtkCutter
+from vtkmodules.vtkFiltersCore import vtkPolyDataPlaneCutter
 from vtkmodules.vtkImagingSources import vtkImageCanvasSource2D
 from vtkmodules.vtkIOImage import vtkPNGWriter
 
@@ -70,7 +70,10 @@ def slice_picture(
     values = scan.sample(point + middle @ frame + steps[:, None] * frame[0] - steps[:, None, None] * frame[1], np.nan)
     low, high = np.percentile(values[np.isfinite(values)], [1, 99]) if np.isfinite(values).any() else (0, 1)
     background = np.nan_to_num((values - low) / (high - low or 1))
-    mesh, cutter = surface.with_vertices((placed - middle) / pixel).to_polydata(), vtkCutter(cut_function=vtkPlane())
+    mesh, cutter = (
+        surface.with_vertices((placed - middle) / pixel).to_polydata(),
+        vtkPolyDataPlaneCutter(plane=vtkPlane()),
+    )
     mesh.GetPointData().SetScalars(numpy_to_vtk(colors.astype(float)))
     cut = cutter(mesh)
     if not cut.GetNumberOfLines():
