@@ -21,7 +21,7 @@ class CasesTable:
     """`names` are those of its rows."""
 
     def __init__(self, table: qt.QTableWidget) -> None:
-        self._table, self._lines, self._current = table, list[Line](), ""
+        self._table, self._lines, self._current = table, list[Line](), ("", -1)
         self.names: list[str] = []
 
     def show(self, desk: Desk, mostRows: int) -> None:
@@ -53,7 +53,7 @@ class CasesTable:
         self._fill([((name, "", trouble(each)), each.message, "") for name, each in surveys.items()], "")
 
     def _fill(self, lines: list[Line], current: str, mostRows: int = 4) -> None:
-        """The user's scrolling is left alone until another case opens."""
+        """The user's scrolling is left alone for as long as the same case is open, in the same row."""
         table, style, bar = self._table, slicer.app.style(), self._table.verticalScrollBar()
         self.names, scrolled = [cells[0] for cells, *_rest in lines], bar.value
         if lines != self._lines:
@@ -66,11 +66,12 @@ class CasesTable:
                 table.item(row, 2).setIcon(icons.get(mark) or warningIcon(bool(mark)))
                 table.item(row, 2).setToolTip(plainTip(details))
         fitTable(table, mostRows)
+        place = current, self.names.index(current) if current in self.names else -1
         with silenced(table):
-            table.setCurrentCell(self.names.index(current) if current in self.names else -1, 0)
-        if current == self._current:
+            table.setCurrentCell(place[1], 0)
+        if place == self._current:
             bar.value = scrolled
-        self._lines, self._current = lines, current
+        self._lines, self._current = lines, place
 
 
 def status(desk: Desk, training: Progress | None) -> str:

@@ -34,14 +34,14 @@ class CurveView(qt.QWidget):
         )
         painter.drawText(self.rect, qt.Qt.AlignLeft | qt.Qt.AlignVCenter, text)
         axis = max(map(metrics.horizontalAdvance, text.splitlines())) + 8
-        left, low = axis + metrics.horizontalAdvance("0.0") + 4, min(int(10 * min(self.dices)), 9) / 10
+        left, low = axis + metrics.horizontalAdvance("0.0") + 4, self._lowest()
         frame = qt.QRectF(left, 1, self.width - left - 1, self.height - 2)
         painter.fillRect(frame, self.palette.color(qt.QPalette.Base))
         for value, place in ((1.0, qt.Qt.AlignTop), (low, qt.Qt.AlignBottom)):
             painter.drawText(qt.QRect(axis, 0, left - axis, self.height), place, f"{value:.1f}")
         step, span = (frame.width() - 12) / max(len(self.dices) - 1, 1), frame.height() - 8
         places = [
-            qt.QPointF(left + 6 + step * index, 5 + span * (1 - dice) / (1 - low))
+            qt.QPointF(left + 6 + step * index, 5 + span * min((1 - dice) / (1 - low), 1))
             for index, dice in enumerate(self.dices)
         ]
         colour = self.palette.color(qt.QPalette.Active, qt.QPalette.Highlight)
@@ -51,3 +51,7 @@ class CurveView(qt.QWidget):
             painter.drawLine(before, place)
             painter.drawEllipse(place, 2.0, 2.0)
         painter.end()
+
+    def _lowest(self) -> float:
+        """A scan that was not found lies on the floor, and does not flatten the rest."""
+        return min(int(10 * min(filter(None, self.dices), default=0)), 9) / 10

@@ -101,6 +101,9 @@ class Section(VTKObservationMixin):
             self._timer.start(0)
 
     def refreshNow(self) -> None:
+        if self._refreshing:  # It has let the event loop run.
+            self._timer.start(0)
+            return
         self.isPausing = False
         if self._state.scene.IsBatchProcessing():
             return
@@ -227,7 +230,8 @@ class Section(VTKObservationMixin):
 
     def _deliver(self, process: JobProcess, onResult: Callable[[Any], object]) -> bool:
         """Whether the job has succeeded. If not, the user is told."""
-        self.scheduleRefresh()
+        if not self.isPausing:
+            self._timer.start(0)
         with self.reporting():
             try:
                 onResult(process.job.result())

@@ -159,7 +159,7 @@ def mean_dice(proposal: Segmentation, accepted: Segmentation) -> float:
     proposed, final = ([each for each in side.segments if each.voxel_count] for side in (proposal, accepted))
     pairs = [(each, matches(each.label, [own.label for own in proposed])[:1]) for each in final]
     overlaps = [segment_dice(each, proposed[index]) for each, found in pairs for index in found]
-    return sum(overlaps) / max(len(final) + len(proposed) - len(overlaps), 1)
+    return float(sum(overlaps)) / max(len(final) + len(proposed) - len(overlaps), 1)
 
 
 def _write_cropped(drawn: Segmentation, path: Path, scan: Grid) -> None:
