@@ -11,6 +11,7 @@ from functools import partial
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from .. import tuned
 from ..cohort.case import Case
 from ..imaging.affine import compose, nearest_rotation, transform
 from ..imaging.grid import Grid
@@ -27,6 +28,7 @@ from .summaries import BoundaryPoints, CaseSummary, TrainingSet, summarise_case
 _VOXELS = 200_000
 _MARGIN = 0.2  # Of the structures' size.
 _ROUNDS = (((4, 10),), ((4, 6), (2, 8)), ((2, 10), (1, 4)), ((2, 4), (1, 8)))
+_LEAST_ACROSS = 6
 _ANCHORS = 8  # Registered cases whose mean is the target for further ones.
 
 _Member = tuple[LabelImage, Volume]  # A case, and the displacement so far.
@@ -34,11 +36,14 @@ _Member = tuple[LabelImage, Volume]  # A case, and the displacement so far.
 
 @dataclass(frozen=True, eq=False)
 class Template:
-    """The cases' mean label codes and local contrast (X, Y, Z, C), and the structures' mean extent in millimetres."""
+    """The cases' mean label codes and local contrast (X, Y, Z, C), and the structures' mean extent in millimetres.
+
+    `bearing` is the rotation vector of the reference axes in a usual patient, or None if the cases lie any way round.
+    """
 
     image: Volume
     size: float
-    bearing: tuple[float, ...] = (0.0, 0.0, 0.0)  # the rotation vector of the reference axes in a usual patient
+    bearing: tuple[float, ...] | None = (0.0, 0.0, 0.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +93,7 @@ def register_case(template: Template, shapes: Sequence[tuple[Segment, np.ndarray
     pose = align(reference, summary)
     start = _centre_shifts(_centres(reference, np.eye(4)), _centres(summary, pose), grid, template.size)
     image = Coding(labels).image(grid.padded(4), template.size, (case, pose))
-    return Warp(pose, _register(_widened(template.image), sum(_ROUNDS[1:], ()), (image, start)))
+    return Warp(pose, _register(_widened(template.image), template.size, sum(_ROUNDS[1:], ()), (image, start)))
 
 
 def _register_group(
@@ -122,14 +127,20 @@ def _register_group(
             [(images[n], displacements[n]) for n in moving],
             f"Registering, round {number} of {len(_ROUNDS)}",
         )
-        moved = yield from map_steps(partial(_register, mean, schedule), members, stage, executor)
+        moved = yield from map_steps(partial(_register, mean, size, schedule), members, stage, executor)
         for index, displacement in zip(moving, moved, strict=True):
             displacements[index] = displacement
         if is_last or not anchors:
             displacements = _recentred(displacements, stretch)
     mean = coding.merged(_mean_image([(image, displacements[index]) for index, image in images.items()], grid))
-    template = Template(Volume(mean.array.astype(np.float16), grid), size, tuple(turns.mean().as_rotvec().tolist()))
+    template = Template(Volume(mean.array.astype(np.float16), grid), size, _bearing(turns))
     return Correspondence(template, tuple(map(Warp, poses, displacements)))
+
+
+def _bearing(turns: Rotation) -> tuple[float, ...] | None:
+    """The mean of the largest group of like turns, if that has most of the cases."""
+    alike = max(((turns * each.inv()).magnitude() < np.radians(tuned.TURNED) for each in turns), key=sum)
+    return tuple(turns[alike].mean().as_rotvec().tolist()) if alike.mean() > 0.5 else None
 
 
 def _centres(summary: CaseSummary, pose: np.ndarray) -> np.ndarray:
@@ -159,8 +170,10 @@ def _mean_image(members: Sequence[_Member], grid: Grid) -> Volume:
     return Volume(np.asarray(total / weight), grid)
 
 
-def _register(template: Volume, schedule: tuple[tuple[int, int], ...], member: _Member) -> Volume:
-    own, displacement = member
+def _register(template: Volume, size: float, schedule: Sequence[tuple[int, int]], member: _Member) -> Volume:
+    """A level with only a few voxels across the structures' `size` would drag them away, and is made finer."""
+    (own, displacement), coarsest = member, max(int(size / template.grid.spacing[0] / _LEAST_ACROSS), 1)
+    schedule = [(min(shrink, coarsest), steps) for shrink, steps in schedule]
     return register(own.compared(), Volume(template.array[..., own.used], template.grid), displacement, schedule)
 
 

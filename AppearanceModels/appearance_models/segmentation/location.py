@@ -10,7 +10,7 @@ from ..aam.hierarchy import COARSE_RESOLUTIONS
 from ..aam.search import Fit, fit
 from ..aam.shape import Instance
 from ..errors import InputError, NotFoundError
-from ..imaging.affine import compose, fit_similarity, scale_of, transform, turn_of
+from ..imaging.affine import compose, fit_similarity, scale_of, transform
 from ..imaging.content import emptiness
 from ..imaging.pyramid import Pyramid
 from ..parts.detectors import Candidates
@@ -53,9 +53,7 @@ class _Trial:
 
 def locate(model: AppearanceModel, scan: Pyramid, start: str = "parts") -> Location:
     """The parts in the scan's own orientation. Unless a search confirms them, other places and turns are tried."""
-    _require_searchable(model, scan)
-    frame = model.upright(scan.frame)
-    first = _search(model, scan, frame, start)
+    first, frame = match_parts(model, scan, start), model.upright(scan.frame)
     if start != "parts" or _coarse_score(model, scan, first) > model.usual.convincing_score:
         return first
     shape, proposals = model.aam.overall.shape, Proposals.of(model, scan)
@@ -63,6 +61,13 @@ def locate(model: AppearanceModel, scan: Pyramid, start: str = "parts") -> Locat
     poses = [frame, *proposals.best(_UPRIGHT_TRIALS, upright), *proposals.best(_TURNED_TRIALS, ~upright)]
     best = _best(model, scan, [*_part_starts(model, first), *map(shape.mean, poses)])
     return first if best.start is first.instance else _confirmed(model, scan, best)
+
+
+def match_parts(model: AppearanceModel, scan: Pyramid, start: str, frame: np.ndarray | None = None) -> Location:
+    """One search for the parts, as in the paper, in the orientation of `frame` (4, 4) or else the header's."""
+    _require_searchable(model, scan)
+    candidates = model.parts.parts.detectors.candidates(scan, model.upright(scan.frame) if frame is None else frame)
+    return _matched(model, scan.frame, candidates, start, {})
 
 
 def locate_near(model: AppearanceModel, scan: Pyramid, point: np.ndarray, structure_index: int) -> Location:
@@ -88,11 +93,9 @@ def _best(
 ) -> _Trial:
     """Search briefly from every start, and wholly from the best few. Only searches that end `allowed` count."""
 
-    upright = model.upright(scan.frame)
-
     def merit(trial: _Trial) -> tuple[bool, float]:
-        turn = turn_of(np.linalg.inv(upright) @ trial.fit.instance.pose)
-        handicap = np.interp(turn, [tuned.UPRIGHT / 2, 2 * tuned.UPRIGHT], [0, tuned.OTHER_POSE_HANDICAP])
+        turn = model.turn_in(scan.frame, trial.fit.instance.pose)
+        handicap = np.interp(turn, [tuned.UPRIGHT / 2, tuned.TURNED], [0, tuned.OTHER_POSE_HANDICAP])
         return allowed(trial.fit.instance), trial.score - handicap
 
     brief = sorted((_Trial.of(model, scan, each, COARSE_RESOLUTIONS) for each in starts), key=merit, reverse=True)
@@ -124,21 +127,23 @@ def _part_starts(model: AppearanceModel, location: Location) -> Iterator[Instanc
 
 def trial_score(model: AppearanceModel, scan: Pyramid, frame: np.ndarray | None = None) -> float:
     """The similarity after one quick search in the orientation of `frame` (4, 4), by default the scan's own."""
-    _require_searchable(model, scan)
-    return _coarse_score(
-        model, scan, _search(model, scan, model.upright(scan.frame) if frame is None else frame, "parts")
-    )
+    return _coarse_score(model, scan, match_parts(model, scan, "parts", frame))
 
 
 def relocate(model: AppearanceModel, location: Location, start: str, pins: Pins) -> Location:
     """The location for another start or with parts pinned, from the candidates already found."""
-    if start == location.start and not pins:
-        return location
-    candidates = location.candidates
+    is_same = start == location.start and not pins
+    return location if is_same else _matched(model, location.view, location.candidates, start, pins)
+
+
+def _matched(model: AppearanceModel, view: np.ndarray, candidates: Candidates, start: str, pins: Pins) -> Location:
     match = best_correlations(candidates, pins) if start == "correlation" else model.parts.match(candidates, pins)
     shape = model.aam.overall.shape
-    instance = shape.mean(model.upright(location.view)) if start == "mean" else _instance(model, match, pins)
-    return replace(location, start=start, match=match, instance=instance)
+    if start == "mean":
+        instance: Instance | None = shape.mean(model.upright(view))
+    else:
+        instance = _instance(model, match, pins) if start == "parts" else _plain_instance(model, match)
+    return Location(start, view, candidates, match, instance)
 
 
 def _require_searchable(model: AppearanceModel, scan: Pyramid) -> None:
@@ -157,14 +162,15 @@ def _require_searchable(model: AppearanceModel, scan: Pyramid) -> None:
         )
 
 
-def _search(model: AppearanceModel, scan: Pyramid, frame: np.ndarray, start: str) -> Location:
-    candidates = model.parts.parts.detectors.candidates(scan, frame)
-    return relocate(model, Location("", scan.frame, candidates, best_correlations(candidates, {}), None), start, {})
-
-
 def _coarse_score(model: AppearanceModel, scan: Pyramid, location: Location) -> float:
     """The similarity after a coarse search from a location."""
     return _Trial.of(model, scan, location.instance, COARSE_RESOLUTIONS).score if location.instance else -1.0
+
+
+def _plain_instance(model: AppearanceModel, match: Match) -> Instance | None:
+    """By least squares, as in the paper's baseline."""
+    points, targets, errors = model.parts.points[match.seen], match.points[match.seen], model.parts.errors[match.seen]
+    return model.aam.overall.shape.fit(points, targets, errors) if len(points) >= 3 and np.ptp(targets) else None
 
 
 def _instance(model: AppearanceModel, match: Match, pins: Pins) -> Instance | None:
