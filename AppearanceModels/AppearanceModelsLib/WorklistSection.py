@@ -84,6 +84,7 @@ class WorklistSection(Section):
                 desk.arrive()
             if not self.busy and desk.advance():
                 self._present()
+            desk.update_tables()
         isRunning, earlier = desk.is_running, desk.earlier
         ui.setup.visible, ui.listing.visible = not isRunning, isRunning or earlier is not None
         ui.deciding.visible = isRunning and self.case.is_open

@@ -9,9 +9,11 @@ from appearance_models.runtime.progress import finish
 def settle(desk):
     """As the panel does between two clicks, given time."""
     desk.advance()
+    desk.update_tables()
     while chore := next(desk.chores(), None):
         chore.keep(finish(chore.task()))
         desk.advance()
+    desk.update_tables()
     return desk
 
 

@@ -194,6 +194,18 @@ def test_a_decision_that_cannot_be_written_leaves_the_case_open_and_its_edit_saf
     assert volume_of(read_segmentation(results / "drafts" / f"{LEAKY}.seg.nrrd")) == mended
 
 
+def test_a_table_of_volumes_that_cannot_be_written_stops_no_decision_and_follows_later(desk, results):
+    (results / "volumes.csv").unlink()
+    (results / "volumes.csv").mkdir()
+    desk.decide(ACCEPTED, "")
+    assert desk.advance()
+    with pytest.raises(InputError, match=r"volumes\.csv: cannot be written"):
+        desk.update_tables()
+    (results / "volumes.csv").rmdir()
+    desk.update_tables()
+    assert table(results / "volumes.csv")[f"'{LEAKY}"]["decision"] == "accepted"
+
+
 def test_another_model_ranks_anew_and_a_prior_never_judges_its_own_subject(desk):
     logic, cases = MultimodalAppearanceLogic(desk.scene), [sample_case(index, 4.0) for index in (0, 1, 20)]
     logic.priors.keep(finish(build_prior(cases, ["liver"], PriorSettings(vertices=600))))

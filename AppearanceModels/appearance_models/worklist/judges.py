@@ -3,7 +3,7 @@
 import io
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -28,8 +28,8 @@ class Judges:
     """`given` names the user's model, if there is one. A subclass says which judges a case, and how to get a better."""
 
     def __init__(self, folder: WorkFolder) -> None:
-        self.folder, self._inner = folder, folder.path / INNER
-        self.given_path = self._inner / "given model"
+        self._inner = folder.path / INNER
+        self.given_path, self._learnt_path = self._inner / "given model", folder.path / LEARNT
         self._notes: dict[str, Any] = read_json(self._inner / "models.json")
         self._files: dict[Path, ModelFile | None] = {}
 
@@ -53,7 +53,7 @@ class Judges:
     @property
     def learnt(self) -> dict[str, str]:
         """The stamps of the accepted cases that the folder's own model was trained on."""
-        file = self._file(self.folder.path / LEARNT)
+        file = self._file(self._learnt_path)
         return self._notes.get("learnt", {}) if file and file.stamp == self._notes.get("stamp") else {}
 
     def warning(self, case: str) -> str:
@@ -127,14 +127,14 @@ class Learner(Judges):
         if accepted == self.learnt:
             return None
         chosen = [case for case in cases if case.name in accepted]
-        task = partial(learning, chosen, settings, self._own(), self.folder.path / LEARNT)
+        task = partial(learning, chosen, settings, self._own(), self._learnt_path)
         return Chore(LEARNING, "learning", (dict(accepted), settings), task, partial(self._keep, dict(accepted)))
 
     def _own(self) -> ModelFile | None:
-        return self._file(self.folder.path / LEARNT) if self.learnt else None
+        return self._file(self._learnt_path) if self.learnt else None
 
     def _keep(self, accepted: dict[str, str], notes: dict[str, list[str]]) -> None:
-        self._note(**notes, learnt=accepted, stamp=stamp(self.folder.path / LEARNT))
+        self._note(**notes, learnt=accepted, stamp=stamp(self._learnt_path))
 
 
 def auditing(
@@ -179,5 +179,6 @@ def _structures(model: Model | None) -> list[str]:
     return [label.name for label in model.labels] if isinstance(model, AppearanceModel) else []
 
 
+@cache
 def _fold_file(folder: Path, number: int) -> Path:
     return folder / f"audit-{number}.aam"

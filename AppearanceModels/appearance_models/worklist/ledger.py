@@ -31,6 +31,7 @@ class Ledger:
         self.folder, self.cases = folder, {case.name: case for case in cases}
         self.record = read_record(folder.path / RECORD)
         self.accepted: dict[str, str] = {}
+        self._drafted: set[str] = set()
         self._latest: dict[str, tuple[Path | None, str]] = {}
         for name in self.cases:
             self._look(name)
@@ -39,6 +40,10 @@ class Ledger:
         """The case with its draft, or else its accepted or its given segmentation, and that file's stamp."""
         path, found = self._latest[name]
         return replace(self.cases[name], segmentation=path), found
+
+    def source(self, name: str) -> str:
+        """The stamp alone. It is empty if the case has no segmentation."""
+        return self._latest[name][1]
 
     def settled(self) -> list[FileCase]:
         """Each case with its accepted segmentation, or else the given one."""
@@ -51,11 +56,11 @@ class Ledger:
         return self.record.get(name) or Decision(name)
 
     def has_draft(self, name: str) -> bool:
-        return self._latest[name][0] == self.folder.file(DRAFTS, name)
+        return name in self._drafted
 
     def state(self, name: str) -> str:
         """A decision, `DRAFTED`, `REOPENED` or nothing. A case whose accepted file is gone is undecided again."""
-        decision = self.row(name).decision
+        decision = self.record[name].decision if name in self.record else ""
         if name in self.accepted:
             return REOPENED if self.has_draft(name) else ACCEPTED
         return ("" if decision == ACCEPTED else decision) or DRAFTED * self.has_draft(name)
@@ -115,6 +120,7 @@ class Ledger:
         final = self.folder.file(FINAL, name)
         places = (self.folder.file(DRAFTS, name), final, self.cases[name].segmentation)
         self._latest[name] = next(((path, found) for path in places if (found := stamp(path))), (places[-1], ""))
+        (self._drafted.add if self._latest[name][0] is places[0] else self._drafted.discard)(name)
         self.accepted.pop(name, None)
         if self.row(name).decision == ACCEPTED and (found := stamp(final)):
             self.accepted[name] = found

@@ -33,7 +33,12 @@ class Order:
 
     @property
     def stamps(self) -> list[str]:
-        return [self.source, self.judge.stamp if self.judge else "", self.modality]
+        return stamps_of(self.source, self.judge, self.modality)
+
+
+def stamps_of(source: str, judge: ModelFile | None, modality: str) -> list[str]:
+    """All that a verdict depends on."""
+    return [source, judge.stamp if judge else "", modality]
 
 
 @dataclass(frozen=True)

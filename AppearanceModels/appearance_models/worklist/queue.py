@@ -1,11 +1,12 @@
 """The order of the cases, and the work that keeps it true and has the next case ready."""
 
+import itertools
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
-from statistics import mean
+from statistics import fmean
 
 from ..imaging.grid import Grid
 from ..imaging.segmentation import Segmentation
@@ -15,11 +16,13 @@ from ..runtime.chores import AHEAD, PROMPT, Chore
 from ..segmentation.settings import TrainingSettings
 from .folder import INNER, LABELLING, PROPOSALS, WorkFolder, read_json, write_json
 from .judges import Checkers, Learner
+from .judging import ModelFile
 from .ledger import DRAFTED, REOPENED, Ledger
-from .preparing import Order, Prepared, Survey, preparing
+from .preparing import Order, Prepared, Survey, preparing, stamps_of
 from .record import ACCEPTED, REJECTED, SKIPPED
 
 _READY = 2  # So many of the next cases wait in memory.
+_OFFERED = 32  # Chores at a time: more than ever run at once, even if some have failed.
 
 
 class Worklist:
@@ -41,18 +44,18 @@ class Worklist:
         self._ready: dict[str, Prepared] = {}
 
     def order(self, name: str) -> Order:
-        """A model is no judge of a case that it has learnt."""
-        judge = None if self.labelling and self.ledger.state(name) == ACCEPTED else self.judges.of(name)
         proposals = self.folder.path / PROPOSALS if self.labelling else None
-        return Order(*self.ledger.latest(name), judge, self.settings.modality, proposals)
+        return Order(*self.ledger.latest(name), self._judge(name), self.settings.modality, proposals)
 
     def is_surveyed(self, name: str) -> bool:
-        return self.surveys[name].stamps == self.order(name).stamps
+        return self.surveys[name].stamps == stamps_of(
+            self.ledger.source(name), self._judge(name), self.settings.modality
+        )
 
     def survey(self, name: str) -> Survey:
         """An empty one unless it still holds. A proposal's does until the next is made."""
         known = self.surveys[name]
-        is_proposal = known.learnt_from is not None and not self.ledger.latest(name)[1]
+        is_proposal = known.learnt_from is not None and not self.ledger.source(name)
         return known if is_proposal or self.is_surveyed(name) else Survey(volumes=known.volumes, cut=known.cut)
 
     def ranked(self) -> list[str]:
@@ -116,9 +119,9 @@ class Worklist:
         ahead = [name for name in self.undecided() if name not in (self.current, self.wanted)][:_READY]
         if self.current and ahead and not any(map(self._is_ready, self._ready)):
             yield self._preparing(ahead[0], AHEAD, whole=True)
-        for name in self.outstanding():
-            if name != self.wanted and (self.judges.of(name) or self.order(name).source):
-                yield self._preparing(name, AHEAD, whole=name in ahead or not self.current)
+        worthwhile = (name for name in self.outstanding() if self.judges.of(name) or self.ledger.source(name))
+        for name in itertools.islice((name for name in worthwhile if name != self.wanted), _OFFERED):
+            yield self._preparing(name, AHEAD, whole=name in ahead or not self.current)
         for name in ahead:
             if not self._is_ready(name):
                 yield self._preparing(name, AHEAD, whole=True)
@@ -142,16 +145,20 @@ class Worklist:
         points = [(row.case, row.learnt_from or 0, row.proposal_dice) for row in rows if row.proposal_dice is not None]
         return sorted(points, key=lambda point: point[1])
 
+    def _judge(self, name: str) -> ModelFile | None:
+        """A model is no judge of a case that it has learnt."""
+        return None if self.labelling and self.ledger.state(name) == ACCEPTED else self.judges.of(name)
+
     def _urgency(self, name: str) -> tuple[float, float]:
         """Begun work comes first. In labelling given labels follow, and then the scan that is least certain."""
-        survey, (case, _) = self.survey(name), self.ledger.latest(name)
-        if self.ledger.has_draft(name) or (self.labelling and case.segmentation):
+        survey = self.survey(name)
+        if self.ledger.has_draft(name) or (self.labelling and self.ledger.source(name)):
             return -1, not self.ledger.has_draft(name)
         if survey.summary is None:
             return (0 if survey.status else 2), 0
         scores = [each["score"] for each in survey.summary["structures"]]
         if self.labelling:
-            return 1, mean(scores)
+            return 1, fmean(scores)
         return 1, min(scores) + (not any(each["doubtful"] for each in survey.summary["structures"]))
 
     def _is_ready(self, name: str) -> bool:
@@ -166,7 +173,7 @@ class Worklist:
         return Chore(lane, ("case", name), order, partial(preparing, order, whole), partial(self._keep, name, whole))
 
     def _keep(self, name: str, whole: bool, prepared: Prepared) -> None:
-        if prepared.survey.stamps[0] != self.order(name).source:
+        if prepared.survey.stamps[0] != self.ledger.source(name):
             return
         self._keep_survey(name, prepared.survey)
         self._ready.pop(name, None)

@@ -45,7 +45,7 @@ class Desk(State):
         self.job, self.module, self.choice, self._training = job, module, choice, training
         self.case = OpenCase(self.scene, f"{module}.Case", lambda: self.worklist)
         self._worklist: Worklist | None = None
-        self._is_arriving = self._owes_tables = False
+        self._is_arriving = self._owes_tables = self._was_busy = False
 
     @property
     def is_running(self) -> bool:
@@ -124,14 +124,21 @@ class Desk(State):
             worklist.current = ""
         if self._is_arriving and (worklist.labelling or worklist.is_ranked()):
             self.arrive()
-        elif self.is_deciding and worklist.awaits_proposal() and case.is_untouched:
+        elif self.is_deciding and worklist.awaits_proposal() and case.is_blank and case.is_untouched:
             worklist.wanted = case.name
         if worklist.wanted == worklist.current and case.is_open and not case.is_untouched:
             worklist.wanted = ""
-        if self._owes_tables != (is_busy := bool(worklist.outstanding())):
-            self._owes_tables = is_busy
-            write_tables(worklist)
         return self._show_wanted()
+
+    def update_tables(self) -> None:
+        """After a decision, and once the background work has caught up. One that is open elsewhere is tried again."""
+        if not self.is_running:
+            return
+        is_busy = bool(self.worklist.outstanding())
+        if self._owes_tables or (self._was_busy and not is_busy):
+            self._owes_tables = True
+            write_tables(self.worklist)
+        self._owes_tables, self._was_busy = False, is_busy
 
     def chores(self) -> Iterator[Chore]:
         if self.is_running:
@@ -159,16 +166,16 @@ class Desk(State):
             case.keep_proposal()
             ledger.accept(case.name, case.drawn, case.volume.grid, note)
             case.settle()
+            worklist.measure(case.name, case.drawn, case.volume.grid)
         elif decision == SKIPPED and (case.name in ledger.accepted or case.name not in worklist.undecided()):
             self.note(note)
         else:
             ledger.decide(case.name, decision, note)
         self.want(worklist.upcoming())
-        write_tables(worklist)
+        self._owes_tables = True
 
     def _begin(self, worklist: Worklist) -> None:
         self._worklist, self.running, self._is_arriving = worklist, str(worklist.folder.path), True
-        self._owes_tables = False
 
     def _resume(self) -> bool:
         """After a scene was loaded. The case comes from the folder again; nodes that were edited since stay too."""
@@ -183,7 +190,9 @@ class Desk(State):
             raise InputError(f"The list in {path} cannot be resumed: {error}") from error
         if self.case.name in self.worklist.ledger.cases:
             self.want(self.case.name)
-        self.case.release() if self.case.outline and self.case.scan and not self.case.is_saved else self.case.close()
+        if self.case.outline and self.case.scan and not self.case.is_saved:
+            self.case.release()
+        self.case.close()
         return True
 
     def _show_wanted(self) -> bool:
