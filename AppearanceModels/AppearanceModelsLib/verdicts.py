@@ -11,6 +11,8 @@ from appearance_models.worklist.record import ACCEPTED, REJECTED, SKIPPED
 
 from .wording import names, rounded
 
+_LIKELY = 0.8  # A finding from this suspicion on is named in a summary, though it makes nothing doubtful.
+
 
 def verdict(correction: Correction) -> str:
     """One line on the whole segmentation."""
@@ -28,6 +30,8 @@ def verdict(correction: Correction) -> str:
         return _("Doubtful: {names}.").format(names=names(doubtful))
     if correction.is_proposal:
         return _("The model's proposal. Check it, correct it, and accept it.")
+    if likely := list(dict.fromkeys(each.structure for each in inspection.regions if each.suspicion >= _LIKELY)):
+        return _("Nothing is surely wrong, but look at {names}.").format(names=names(likely))
     return _("Cannot tell: {names}.").format(names=names(unsure)) if unsure else _("Nothing is surely wrong.")
 
 
@@ -69,7 +73,7 @@ def caseRow(name: str, state: str, survey: Survey, usual: str = "") -> tuple[str
         DRAFTED: _("edited"),
         REOPENED: _("accepted, edited since"),
     }
-    wrong = "" if state in (ACCEPTED, REJECTED) else trouble(survey)
+    wrong = "" if state in (ACCEPTED, REJECTED) else trouble(survey) or _likely(survey)
     score = f"{survey.summary['score']:.2f}" if survey.summary else ""
     return name, score, "; ".join(filter(None, (states.get(state, ""), wrong))) or usual
 
@@ -92,3 +96,9 @@ def caseDetails(survey: Survey, *remarks: str) -> str:
         for each in structures
     )
     return "\n".join(filter(None, (*lines, survey.message, *remarks)))
+
+
+def _likely(survey: Survey) -> str:
+    regions = survey.summary["regions"] if survey.summary else ()
+    found = (_("{structure}: possibly {kind}").format(**each) for each in regions if each["suspicion"] >= _LIKELY)
+    return next(found, "")

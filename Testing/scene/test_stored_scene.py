@@ -7,6 +7,7 @@ from PartsGeometryInitLib.Logic import PartsGeometryInitLogic
 
 from appearance_models.reports.ranking import write_report
 from appearance_models.scene.state import nodes_of
+from scene.desks import settle, started
 from scene.mrml import reopened
 from stored_models.make import FOLDER
 
@@ -33,6 +34,15 @@ def test_the_segmenting_panel_has_its_state(old_scene):
     assert [each.status for each in logic.desk.earlier.outcomes] == ["failed", "segmented", "segmented"]
     assert logic.desk.earlier.outcomes[1].summary["structures"][0]["name"] == "left kidney"
     assert len(nodes_of(old_scene, "vtkMRMLModelNode")) == count
+
+
+def test_a_running_list_lets_go_of_its_case_when_such_a_scene_is_added(scene, unseen_cohort, small_model, tmp_path):
+    logic = PartsGeometryInitLogic(scene)
+    logic.models.keep(small_model)
+    logic.desk.output_folder = str(tmp_path)
+    outline = started(logic.desk, unseen_cohort).case.outline
+    assert scene.ReadFromMRB(str(FOLDER / "version-1.mrb"))
+    assert not settle(logic.desk).is_running and logic.desk.case.inspection is None and scene.IsNodePresent(outline)
 
 
 def test_the_priors_panel_has_its_state(old_scene, tmp_path):

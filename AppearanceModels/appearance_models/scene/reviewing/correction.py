@@ -196,20 +196,12 @@ class Correction(State):
         segments = dict(enumerate(judged.drawn.segments if judged else ()))
         members = [each.members for each in judged.assessed.structures] if judged and judged.assessed else []
         rows = []
-        for index, each in enumerate(self.inspection.structures):
-            own = (
-                members[index] if members else [n for n, segment in segments.items() if segment.label.name == each.name]
-            )
-            found = [segments.pop(n) for n in own if n in segments]
+        for index, each in sorted(enumerate(self.inspection.structures), key=lambda n: (not n[1].doubtful, n[1].score)):
+            named = [n for n, segment in segments.items() if segment.label.name == each.name]
+            own = [segments.pop(n) for n in (members[index] if members else named) if n in segments]
             finding = names.index(each.name) if each.name in names else -1
-            rows.append(
-                (
-                    (not each.doubtful, each.score),
-                    StructureRow(each.name, each.volume_ml, each, finding, next(iter(found), None)),
-                )
-            )
-        others = [StructureRow(each.label.name, each.volume / 1000, None, -1, each) for each in segments.values()]
-        return [row for _key, row in sorted(rows, key=lambda pair: pair[0])] + others
+            rows.append(StructureRow(each.name, each.volume_ml, each, finding, next(iter(own), None)))
+        return rows + [StructureRow(each.label.name, each.volume / 1000, None, -1, each) for each in segments.values()]
 
     def middle(self, row: StructureRow | None = None) -> np.ndarray | None:
         """A point (3,) in a structure, by default in the first that is drawn."""

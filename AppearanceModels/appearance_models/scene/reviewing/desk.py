@@ -179,8 +179,9 @@ class Desk(State):
 
     def _resume(self) -> bool:
         """After a scene was loaded. The case comes from the folder again; nodes that were edited since stay too."""
-        self._worklist, path = None, self.running
-        if not path:
+        self.leave()
+        if not (path := self.running):
+            self.case.release()
             return False
         try:
             self._begin(Worklist(WorkFolder.planned(Path(path))))

@@ -8,7 +8,7 @@ import slicer
 from ...imaging.segmentation import Label, Segment, Segmentation
 from ...imaging.volume import Volume
 from ...inspection.edits import covering
-from ...inspection.findings import MISSING, SHIFTED, SWAPPED, WRONG_ORGAN, Finding
+from ...inspection.findings import DENT, LEAK, MISSING, SHIFTED, SWAPPED, WRONG_ORGAN, Finding
 from ...inspection.maps import Inspection
 from ...reports.pictures import suspicion_colors
 from ..colouring import Scale, colour_by
@@ -71,7 +71,9 @@ def viewpoint(inspection: Inspection, finding: Finding) -> tuple[np.ndarray, np.
     aside = np.sum(offsets**2, axis=1)[:, None] - along**2
     hiding = np.sum((along > 3 * surface.spacing) & (aside < (2 * surface.spacing) ** 2), axis=0)
     side = sides[np.lexsort([-sides @ (normal + outward / 2), hiding])[0]]
-    return finding.position + normal * finding.distance / 2 * bool(finding.profile.size), side
+    # A prior's finding lies on the outline, and a model's at the outer end of the error.
+    step = finding.distance if finding.profile.size else -abs(finding.distance) * (finding.kind in (LEAK, DENT))
+    return finding.position + normal * step / 2, side
 
 
 def _unit(vectors: np.ndarray) -> np.ndarray:
