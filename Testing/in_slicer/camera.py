@@ -9,6 +9,8 @@ import qt
 import slicer
 from PIL import Image
 
+from in_slicer.driving import set_theme
+
 SCREENSHOTS = Path(__file__).resolve().parents[2] / "Resources" / "Screenshots"
 
 _BACKGROUND = (0.12, 0.13, 0.17)
@@ -16,6 +18,7 @@ _BACKGROUND = (0.12, 0.13, 0.17)
 
 def arrange_window(width=1400, height=900, panel_width=470):
     """Without the logo and the data probe, which would crowd the panel out."""
+    set_theme("Light")
     window = slicer.util.mainWindow()
     slicer.util.setApplicationLogoVisible(False)
     slicer.util.setDataProbeVisible(False)

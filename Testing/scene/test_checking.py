@@ -108,10 +108,12 @@ def test_a_repaired_case_is_accepted_under_its_own_names_and_comes_back_so(desk,
     assert contents(cohort) == before
 
 
-def test_the_next_case_opens_with_no_further_work(desk):
+def test_the_next_case_opens_with_no_further_work_and_in_the_same_window(desk):
     expected = desk.worklist.upcoming()
+    desk.case.scan.GetDisplayNode().SetWindowLevel(1500, -600)
     desk.decide(REJECTED, "")
     assert desk.advance() and desk.case.name == expected and desk.case.inspection.structures
+    assert desk.case.scan.GetDisplayNode().GetLevel() == -600
 
 
 def test_skipped_cases_come_last_and_the_list_ends(desk, results):

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import slicer
 
+from ...cohort.modality import Modality
 from ...imaging.segmentation import Segmentation
 from ...imaging.volume import Volume
 from ...runtime.progress import Steps
@@ -23,6 +24,8 @@ from ..pairing import choose_scan, is_linked, outline_nodes
 from ..state import LISTED, UNACCEPTED, Reference, State, Value
 from .correction import Correction, checksum
 from .review import LEFT_OUT
+
+_SOFT_TISSUE = (400.0, 40.0)  # Window and level, in Hounsfield units.
 
 
 @dataclass
@@ -54,6 +57,7 @@ class OpenCase(Correction):
         super().__init__(scene)
         self._saved, self._worklist = _Saved(scene), worklist
         self.module = self._saved.module = module
+        self._ct_window = _SOFT_TISSUE
 
     @property
     def name(self) -> str:
@@ -113,11 +117,16 @@ class OpenCase(Correction):
         return partial(proposing_near, self.question(), point, structure)
 
     def open(self, name: str, prepared: Prepared) -> None:
-        """In place of the case before, which must have been saved."""
+        """In place of the case before, which must have been saved. A CT is shown in the window of the last one."""
         assert prepared.scan and prepared.judged
+        if self.is_open and Modality.of(self.volume).hounsfield:
+            self._ct_window = self.scan.GetDisplayNode().GetWindow(), self.scan.GetDisplayNode().GetLevel()
         self.close()
         judged, learnt_from, saved = prepared.judged, prepared.survey.learnt_from, self._saved
         saved.name, saved.scan, saved.checksum = name, add_scan(self.scene, prepared.scan, name), checksum(judged.drawn)
+        if Modality.of(prepared.scan).hounsfield:
+            self.scan.GetDisplayNode().AutoWindowLevelOff()
+            self.scan.GetDisplayNode().SetWindowLevel(*self._ct_window)
         self.outline = add_segmentation(self.scan, judged.drawn.segments)
         set_reference_grid(self.outline, whole_grid(judged.drawn, prepared.scan.grid))
         choose_scan(self.outline, self.scan)
