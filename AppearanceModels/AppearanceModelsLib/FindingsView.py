@@ -120,6 +120,9 @@ class FindingsView:
     def _repair(self, region: int | None) -> None:
         """The views stay where they are, to show what has changed."""
         correction = self.correction
+        correction.notice()
+        if correction.stale:  # The findings are no longer those of the outline.
+            return
         apply = partial(correction.apply, inputs=correction.inputs())
         if region is not None and correction.mended:
             apply(correction.mended)

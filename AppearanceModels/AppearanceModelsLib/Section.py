@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
+import ctk
 import qt
 import slicer
 from slicer.i18n import tr as _
@@ -121,7 +122,7 @@ class Section(VTKObservationMixin):
 
     def reveal(self) -> None:
         """Open the section, and scroll the panel to its top."""
-        self.ui.section.collapsed = False
+        self.widget.findChild(ctk.ctkCollapsibleButton).collapsed = False
         qt.QTimer.singleShot(0, partial(views.scrollTo, self.widget))
 
     def watch(self, node: slicer.vtkMRMLNode | None, *events: int) -> None:
@@ -254,7 +255,7 @@ class Section(VTKObservationMixin):
         self._leaving += 1
 
     def _onNodeRemoved(self, scene: slicer.vtkMRMLScene, event: str) -> None:
-        self._leaving -= 1
+        self._leaving, self.isPausing = self._leaving - 1, False
         if gone := [node for node in self._inputs if not scene.IsNodePresent(node)]:
             self.cancel()
             self.feedback.warn(_("Stopped, because {name} was deleted.").format(name=gone[0].GetName()))
