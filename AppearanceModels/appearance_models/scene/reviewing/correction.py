@@ -193,7 +193,7 @@ class Correction(State):
         """The doubtful first, then the other judged ones, worst first, and then any further segments."""
         assert self.inspection
         judged, names = self.judged, [each.structure for each in self.inspection.regions]
-        segments = dict(enumerate(judged.drawn.segments if judged else ()))
+        segments = {} if self.is_old else dict(enumerate((judged.drawn if judged else self.drawn).segments))
         members = [each.members for each in judged.assessed.structures] if judged and judged.assessed else []
         rows = []
         for index, each in sorted(enumerate(self.inspection.structures), key=lambda n: (not n[1].doubtful, n[1].score)):
