@@ -12,6 +12,8 @@ from ..formats.schema import Transfer
 T = TypeVar("T")
 
 OUTPUT = "AppearanceModels.Output"
+UNACCEPTED = "AppearanceModels.Unaccepted"  # On a segmentation that is learnt from only if the user ticks it.
+LISTED = "AppearanceModels.Listed"  # On the nodes of a worklist's open case, which no other section turns to by itself.
 _VERSION = len(STATE_UPGRADES) + 1
 
 
@@ -94,6 +96,7 @@ class Value(Generic[T]):
 
 class _Role:
     def __set_name__(self, owner: type[State], name: str) -> None:
+        name = name.lstrip("_")
         assert name in REFERENCES[owner.section].split(), "declare it in formats.scene"
         self.key = f"{owner.section}.{name}"
 
