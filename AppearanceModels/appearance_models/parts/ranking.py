@@ -48,7 +48,7 @@ class Ranking:
 
 
 @dataclass(frozen=True, eq=False)
-class _Trial:
+class _Exercise:
     case: Case
     warp: Warp
     pyramid: tuple[Level, ...]
@@ -94,13 +94,13 @@ def rerank_detectors(
 
 def _trials(
     pyramid: Pyramids, examples: Sequence[tuple[Case, Warp]], chosen: Sequence[int], random: np.random.Generator
-) -> list[_Trial]:
+) -> list[_Exercise]:
     share = tuned.OWN_SCAN if len(examples) == 1 else 1
     turns = (rotation(random.normal(0, _TILT, 3)) * np.exp(random.normal(0, _ZOOM)) for _ in chosen)
-    return [_Trial(*examples[index], pyramid(index), turn, share) for index, turn in zip(chosen, turns, strict=True)]
+    return [_Exercise(*examples[index], pyramid(index), turn, share) for index, turn in zip(chosen, turns, strict=True)]
 
 
-def _measured(detectors: Detectors, trials: Sequence[_Trial], executor: Executor | None) -> Steps[Ranking]:
+def _measured(detectors: Detectors, trials: Sequence[_Exercise], executor: Executor | None) -> Steps[Ranking]:
     measuring = map_steps(partial(_measure, detectors, _MARGIN), trials, "Ranking detectors", executor)
     measures = np.array((yield from measuring))
     ranks, errors, scores = measures.mean(axis=0)
@@ -108,7 +108,7 @@ def _measured(detectors: Detectors, trials: Sequence[_Trial], executor: Executor
     return Ranking(detectors, ranks, errors, scores, (measures[:, 0] == 1).mean(axis=0))
 
 
-def _measure(detectors: Detectors, margin: float, trial: _Trial) -> np.ndarray:
+def _measure(detectors: Detectors, margin: float, trial: _Exercise) -> np.ndarray:
     """Rank, error and score (3, N) of each detector in one scan."""
     truth, centre = trial.warp(detectors.points), detectors.points.mean(axis=0)
     pose = fit_similarity(detectors.points, truth) @ compose(trial.disturbance, centre - trial.disturbance @ centre)

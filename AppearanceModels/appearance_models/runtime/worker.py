@@ -25,7 +25,7 @@ from pathlib import Path
 from typing import IO, Any, Generic, TypeVar
 
 from ..errors import InputError, NotFoundError
-from .executors import local_executor
+from .executors import local_executor, use_one_blas_thread
 from .progress import Progress, Steps, finish
 
 T = TypeVar("T")
@@ -94,6 +94,7 @@ class WorkerJob(Generic[T]):
 
 
 def main() -> None:
+    use_one_blas_thread()
     waiting, shelved = queue.SimpleQueue[Path | None](), dict[str, object]()
     signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Thread(target=_listen, args=(_private_input(), waiting), daemon=True).start()

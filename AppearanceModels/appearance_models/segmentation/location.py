@@ -36,14 +36,14 @@ class Location:
 
 
 @dataclass(frozen=True, eq=False)
-class _Trial:
+class _Hypothesis:
     """A start, and where a search from it ends."""
 
     start: Instance
     fit: Fit
 
     @classmethod
-    def of(cls, model: AppearanceModel, scan: Pyramid, start: Instance, resolutions: int) -> "_Trial":
+    def of(cls, model: AppearanceModel, scan: Pyramid, start: Instance, resolutions: int) -> "_Hypothesis":
         return cls(start, fit(model.aam.overall, scan, start, resolutions))
 
     @property
@@ -90,23 +90,23 @@ def locate_near(model: AppearanceModel, scan: Pyramid, point: np.ndarray, struct
 
 def _best(
     model: AppearanceModel, scan: Pyramid, starts: Sequence[Instance], allowed: Callable[[Instance], bool] = bool
-) -> _Trial:
+) -> _Hypothesis:
     """Search briefly from every start, and wholly from the best few. Only searches that end `allowed` count."""
 
-    def merit(trial: _Trial) -> tuple[bool, float]:
+    def merit(trial: _Hypothesis) -> tuple[bool, float]:
         turn = model.turn_in(scan.frame, trial.fit.instance.pose)
         handicap = np.interp(turn, [tuned.UPRIGHT / 2, tuned.TURNED], [0, tuned.OTHER_POSE_HANDICAP])
         return allowed(trial.fit.instance), trial.score - handicap
 
-    brief = sorted((_Trial.of(model, scan, each, COARSE_RESOLUTIONS) for each in starts), key=merit, reverse=True)
+    brief = sorted((_Hypothesis.of(model, scan, each, COARSE_RESOLUTIONS) for each in starts), key=merit, reverse=True)
     finest = len(model.aam.overall.resolutions)
     again = [each.start for each in brief[:_FINALISTS]]
     again += [model.aam.overall.shape.mean(each.fit.instance.pose) for each in brief[:_FINALISTS]]
-    best = max((_Trial.of(model, scan, each, finest) for each in again), key=merit)
-    return best if merit(best)[0] else _Trial(starts[0], Fit(starts[0], 0, 1))
+    best = max((_Hypothesis.of(model, scan, each, finest) for each in again), key=merit)
+    return best if merit(best)[0] else _Hypothesis(starts[0], Fit(starts[0], 0, 1))
 
 
-def _confirmed(model: AppearanceModel, scan: Pyramid, trial: _Trial) -> Location:
+def _confirmed(model: AppearanceModel, scan: Pyramid, trial: _Hypothesis) -> Location:
     """The parts as they respond where a search has ended."""
     candidates = model.parts.parts.detectors.candidates(scan, trial.fit.instance.pose)
     near = model.parts.near(candidates, model.aam.overall.shape.warp(trial.fit.instance)(model.parts.points))
@@ -164,7 +164,7 @@ def _require_searchable(model: AppearanceModel, scan: Pyramid) -> None:
 
 def _coarse_score(model: AppearanceModel, scan: Pyramid, location: Location) -> float:
     """The similarity after a coarse search from a location."""
-    return _Trial.of(model, scan, location.instance, COARSE_RESOLUTIONS).score if location.instance else -1.0
+    return _Hypothesis.of(model, scan, location.instance, COARSE_RESOLUTIONS).score if location.instance else -1.0
 
 
 def _plain_instance(model: AppearanceModel, match: Match) -> Instance | None:
