@@ -55,6 +55,7 @@ set(MODULE_PYTHON_SCRIPTS
   appearance_models/formats/archive.py
   appearance_models/formats/models.py
   appearance_models/formats/mpam.py
+  appearance_models/formats/packing.py
   appearance_models/formats/scene.py
   appearance_models/formats/schema.py
   appearance_models/formats/shared.py
@@ -67,6 +68,7 @@ set(MODULE_PYTHON_SCRIPTS
   appearance_models/imaging/grid.py
   appearance_models/imaging/limits.py
   appearance_models/imaging/metrics.py
+  appearance_models/imaging/precision.py
   appearance_models/imaging/pyramid.py
   appearance_models/imaging/sampling.py
   appearance_models/imaging/segmentation.py

@@ -30,6 +30,7 @@ BALL_SAMPLES = 6  # judgement: in the structures' size, for the search of all or
 
 # The general prior. Each was compared on five cohorts with one and three cases; halving or doubling cost under 0.01.
 GENERAL_FIELDS = 40  # 15 lost 0.005 of Dice, and 60 gained 0.002 for twice the time
+GENERAL_ROOM = 800  # judgement: the fields that are kept, times the cases; many cases have modes enough of their own
 GENERAL_KERNEL = (1.0, 1.0), (0.35, 0.4)  # widths in a region's radii, and their weights
 GENERAL_SHAPE = 0.1  # the standard deviation along each axis, in those radii
 GENERAL_SHADING, GENERAL_TEXTURE = 0.5, 0.15  # that of the smooth shading; the variance of each sample
@@ -50,13 +51,14 @@ BEND = 0.5, 1.8  # compared: the size and the wavelength of a copy's deformation
 RELIT, WAVE = 1.0, 0.1  # compared: the further share of changes in contrast; the size of a ripple in its curve
 BAND = 0.08, 0.2  # compared: a band's width beyond the errors seen, in the structure's widths and in voxels
 FULL_CASES = 30  # judgement: the cases from which the networks learn for the whole time; three gained 0.001 from thrice
-LEAST_STEP, STEP_RATE = (
-    0.11,
-    0.7,
-)  # judgement: that time's share for one more case; its pace, times the new share's root
+LEAST_STEP = 0.2  # judgement: that time's share for one more case
+STEP_RATE = 0.7  # judgement: its pace, times the root of the new cases' share
 
 # Segmenting
-CLASSIFIER_DECAY = 0.25  # compared: with less, the networks learn each tracer's slips by heart
+CLASSIFIER_DECAY = (
+    0.28,
+    0.4,
+)  # compared: at most, and over the root of the structures; less learns slips by heart
 INSIDE = 0.45  # derived: Dice is highest when a voxel counts from half the expected Dice upwards
 UPRIGHT, TURNED = 35, 60  # judgement: degrees from the header within which people lie, and beyond which nobody does
 ABSENT = 0.4, 0.68  # compared: of the usual detection score, at those turns; false matches reach 0.5 and 0.8

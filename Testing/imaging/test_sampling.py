@@ -2,7 +2,10 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
+from appearance_models.imaging.affine import compose, rotation
+from appearance_models.imaging.grid import Grid
 from appearance_models.imaging.sampling import filter_axes, interpolate, smooth
+from appearance_models.imaging.volume import Volume
 
 random = np.random.default_rng(0)
 
@@ -33,3 +36,13 @@ def test_axis_filters_agree_with_einsum():
     matrices = [random.normal(size=(new, old)) for new, old in ((6, 3), (2, 4), (5, 5))]
     expected = np.einsum("ai,bj,ck,ijkl->abcl", *matrices, array)
     np.testing.assert_allclose(filter_axes(array, matrices), expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("outside", [None, -7.0])
+@pytest.mark.parametrize("shape", [(7, 9, 5), (1, 4, 6), (6, 5, 4, 2)])
+def test_a_grid_with_the_same_axes_reads_what_its_points_read(shape, outside):
+    frame = compose(rotation(np.array([0.3, -0.2, 0.5])) * [1, 2, 3], np.array([4.0, 5, 6]))
+    volume = Volume(random.normal(size=shape), Grid(shape[:3], frame))
+    grid = Grid((12, 5, 8), frame @ compose(np.diag([0.7, -1.3, 0.31]), np.array([-1.1, 4.2, 1.05])))
+    expected = volume.sample(grid.points(), outside)
+    np.testing.assert_allclose(volume.resampled(grid, outside).array, expected, atol=1e-4)

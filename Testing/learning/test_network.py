@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 
@@ -30,3 +32,13 @@ def test_a_boundary_that_no_line_draws_is_learnt_from_bytes():
     inside = np.hypot(features[:, 0].astype(float), features[:, 1]) < 70
     network = finish(train_network(features[:5000], inside[:5000], (32, 16), 400_000, 0, "learning"))
     assert np.mean((network.logits(features[5000:]) > 0) == inside[5000:]) > 0.97
+
+
+def test_a_second_thread_changes_nothing():
+    features = random.normal(size=(500, 4))
+    with ThreadPoolExecutor(1) as thread:
+        networks = [
+            finish(train_network(features, features[:, :2] > 0, (8,), 5000, 0, "", 64, thread=each))
+            for each in (None, thread)
+        ]
+    np.testing.assert_array_equal(*(each.logits(features) for each in networks))

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from .. import tuned
+from ..imaging.precision import rounded
 from ..imaging.volume import Volume
 from .general import share_left
 from .region import ModelRegion, Observation
@@ -32,7 +33,8 @@ class Update:
     With the Jacobian J (Q, P) of the scan's texture less the model's, the step is (J J' + P)^-1 (J r - P p).
     """
 
-    shape_modes: np.ndarray  # (K, 3 P)
+    shape_modes: np.ndarray  # (learnt, 3 P)
+    general_fields: np.ndarray  # (P, k)
     texture_modes: np.ndarray  # (T + L, P): the learnt ones, then smooth changes of offset and gain
     precision: np.ndarray  # (Q, Q) P, of the parameters' prior
     gain: np.ndarray  # (Q, P) (J J' + P)^-1 J
@@ -49,7 +51,8 @@ class AAM:
     @classmethod
     def learn(cls, region: ModelRegion, observations: Sequence[Observation], pose_deviations: np.ndarray) -> "AAM":
         bend = np.float32(tuned.GENERAL_SHAPE * region.radius * share_left(len(observations)) ** 0.5)
-        general = Volume(region.fields.array * bend, region.lattice)
+        fields = region.fields.array[..., : max(tuned.GENERAL_ROOM // len(observations), _SHADES)]
+        general = Volume(rounded(fields * bend, float(bend) / 128), region.lattice)
         shape, shape_scores = ShapeModel.learn(region.points, [each.warp for each in observations], general)
         shape_sizes = np.sqrt(shape.variances)
         resolutions = []
@@ -75,9 +78,9 @@ class AAM:
     def _update(self, resolution: Resolution) -> Update:
         """J is fixed at the mean texture. Its rows are shift, rotation, scale, shape, and texture with lighting."""
         texture, combined = resolution.texture, resolution.combined
-        arms, modes = texture.points - self.centre, self.shape.modes_at(texture.points)
+        arms, (modes, fields) = texture.points - self.centre, self.shape.factors_at(texture.points)
         trends = np.vstack([np.ones(len(arms), np.float32), arms.T / arms.std()])
-        shades = np.float32(self.shading) * modes[self.shape.learnt_count :: 3, :, 0][:_SHADES]
+        shades = np.float32(self.shading) * fields.T[:_SHADES]
         texture_modes = np.vstack([texture.modes, shades, shades * texture.mean, trends, trends * texture.mean])
         jacobian = texture.weights * np.vstack(
             [
@@ -85,15 +88,16 @@ class AAM:
                 np.cross(arms, texture.gradient).T,
                 np.einsum("pc,pc->p", arms, texture.gradient),
                 np.einsum("kpc,pc->kp", modes, texture.gradient),
+                (fields.T[:, None] * texture.gradient.T).reshape(-1, len(arms)),
                 -texture_modes,
             ]
         )
         units = np.ones(len(jacobian) - POSE - 2 * len(trends))
         precision = np.diag(np.concatenate([self.pose_deviations**-2.0, units, np.full(2 * len(trends), 10)]))
-        learnt = POSE + np.r_[: self.shape.learnt_count, len(modes) : len(modes) + len(texture.modes)]
+        learnt = POSE + np.r_[: len(modes), self.shape.mode_count + np.arange(len(texture.modes))]
         covariance = tuned.COUPLING * combined.T @ combined + (1 - tuned.COUPLING) * np.eye(len(learnt))
         precision[np.ix_(learnt, learnt)] = np.linalg.inv(covariance)
         precision /= tuned.SAMPLE_EVIDENCE
         inverse = np.linalg.inv(jacobian @ jacobian.T + precision)
         gain = inverse.astype(np.float32) @ jacobian
-        return Update(modes.reshape(len(modes), -1), texture_modes, precision, gain, inverse @ precision)
+        return Update(modes.reshape(len(modes), arms.size), fields, texture_modes, precision, gain, inverse @ precision)

@@ -11,6 +11,7 @@ from ..cohort.case import Case
 from ..cohort.drawn import Drawn
 from ..imaging.distance import signed_distance
 from ..imaging.grid import Grid
+from ..imaging.precision import rounded
 from ..imaging.pyramid import Pyramid
 from ..imaging.segmentation import Label
 from ..imaging.volume import Volume
@@ -41,7 +42,8 @@ class MeanAnatomy:
     def pyramid(self, without: int | None = None) -> tuple[Level, ...]:
         """The mean image's levels, perhaps without one case unless it is the only one."""
         total = self._total if without is None or len(self.images) == 1 else self._total - self.images[without]
-        return tuple(Level(spacing, Volume(total[n] / total[-1], self.grid)) for n, spacing in enumerate(self.spacings))
+        levels = rounded(total[:-1] / total[-1], 1 / 128)
+        return tuple(Level(spacing, Volume(levels[n], self.grid)) for n, spacing in enumerate(self.spacings))
 
 
 def average_cases(
@@ -65,7 +67,8 @@ def average_cases(
         share = np.sum(masks, axis=0, dtype=np.float32) / np.maximum(np.sum(known, axis=0, dtype=np.float32), 1)
         share = Volume(share, grid).smoothed(0.4 * grid.spacing[0]).array
         mean = share >= max(np.sort(share, axis=None)[-max(int(share.sum()), 1)], 1e-6)  # Keeps the mean volume.
-        structures.append(Structure(label, signed_distance(Volume(mean, grid)).smoothed(0.5 * grid.spacing[0])))
+        distances = signed_distance(Volume(mean, grid)).smoothed(0.5 * grid.spacing[0]).array
+        structures.append(Structure(label, Volume(rounded(distances, grid.spacing[0] / 16), grid)))
         sizes = [np.count_nonzero(mask) + np.count_nonzero(own & mean) for mask, own in zip(masks, known, strict=True)]
         overlaps.append([2 * np.count_nonzero(mask & mean) for mask in masks] / np.maximum(sizes, 1))
     overlap = np.average(np.transpose(overlaps), axis=1, weights=training_set.drawn)
@@ -91,10 +94,10 @@ def _warped(
     scan, segmentation = case.load()
     drawn, masks = Drawn.of(segmentation, labels), []
     for segment, grid in zip(drawn.segments, grids, strict=True):
-        points = warp(grid.points()).reshape(-1, 3)
+        points = warp.of_grid(grid).reshape(-1, 3)
         known = drawn.knows(points) & bool(segment.voxel_count)
         masks.append(np.packbits([known & (segment.mask.padded(1).sample(points) >= 0.5), known], axis=1))
-    points = warp(image_grid.points())
+    points = warp.of_grid(image_grid)
     pyramid = Pyramid.of(scan).around(points.reshape(-1, 3))
     levels = np.array([pyramid.level(spacing).sample(points) for spacing in spacings])
     seen = pyramid.scan.grid.contains(points)

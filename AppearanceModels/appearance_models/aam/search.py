@@ -118,8 +118,9 @@ def fit(model: AAM, scan: Pyramid, start: Instance, resolutions: int | None = No
 def _texture(model: AAM, level: int, scan: Pyramid, instance: Instance) -> tuple[np.ndarray, np.ndarray]:
     """The scan's intensities (P,) under an instance, on the model's scale, and which of them are in view."""
     texture = model.resolutions[level].texture
-    shifts = instance.shape.astype(np.float32) @ model.updates[level].shape_modes
-    points = transform(instance.pose, texture.points + shifts.reshape(-1, 3))
+    update, shape, count = model.updates[level], instance.shape.astype(np.float32), model.shape.learnt_count
+    shifts = (shape[:count] @ update.shape_modes).reshape(-1, 3) + update.general_fields @ shape[count:].reshape(-1, 3)
+    points = transform(instance.pose, texture.points + shifts)
     values, seen = scan.level(texture.spacing).sample(points), scan.scan.grid.contains(points)
     if seen.sum() < 8:
         return np.zeros_like(values), np.zeros_like(seen)

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from .. import tuned
 from ..imaging.affine import fit_similarity, scale_of, transform
 from ..imaging.grid import Grid
+from ..imaging.precision import rounded
 from ..imaging.volume import Volume
 from ..imaging.warp import Warp
 
@@ -40,7 +42,8 @@ class ShapeModel:
         scores = principal_scores(rows - rows.mean(axis=0), tuned.SHAPE_MODES)
         fields = np.array([warp.displacement.array for warp in warps])
         modes = np.einsum("nk,nxyzc->xyzkc", scores / len(warps), fields, optimize=True).astype(np.float32)
-        return cls(points, Volume(modes, warps[0].displacement.grid), general), scores
+        lattice = warps[0].displacement.grid
+        return cls(points, Volume(rounded(modes, lattice.spacing[0] / 200), lattice), general), scores
 
     @property
     def learnt_count(self) -> int:
@@ -56,25 +59,32 @@ class ShapeModel:
     def modes_at(self, points: np.ndarray) -> np.ndarray:
         """The modes (K, N, 3) at reference points (N, 3)."""
         modes = np.zeros((self.mode_count, len(points), 3), np.float32)
-        if self.learnt_count:
-            modes[: self.learnt_count] = self.modes.sample(points).swapaxes(0, 1)
-        if self.general:
-            fields = self.general.sample(points).T
-            for axis in range(3):
-                modes[self.learnt_count + axis :: 3, :, axis] = fields
+        modes[: self.learnt_count], fields = self.factors_at(points)
+        for axis in range(3):
+            modes[self.learnt_count + axis :: 3, :, axis] = fields.T
         return modes
+
+    def factors_at(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The same in less room: the learnt modes (learnt, N, 3), and the general fields (N, k)."""
+        nothing = np.zeros((len(points), 0, 3), np.float32)
+        learnt = self.modes.sample(points) if self.learnt_count else nothing
+        return learnt.swapaxes(0, 1), self.general.sample(points) if self.general else nothing[..., 0]
 
     @property
     def variances(self) -> np.ndarray:
         """The mean squared displacement of the control points along each learnt mode, in square millimetres."""
         return np.sum(self.modes_at(self.points)[: self.learnt_count] ** 2, axis=(1, 2)) / len(self.points)
 
+    @cached_property
+    def _directions(self) -> np.ndarray:
+        """The learnt modes at the control points, as orthonormal rows."""
+        return np.linalg.qr(self.modes_at(self.points).reshape(self.mode_count, -1)[: self.learnt_count].T)[0].T
+
     def reconstruction_errors(self, warp: Warp) -> np.ndarray:
         """The root mean square millimetres between a case's control points and the nearest of 0, 1... learnt modes."""
         targets = warp(self.points)
-        rows = self.modes_at(self.points).reshape(self.mode_count, -1)[: self.learnt_count]
         offsets = (transform(np.linalg.inv(fit_similarity(self.points, targets)), targets) - self.points).ravel()
-        explained = (np.linalg.qr(rows.T)[0].T @ offsets) ** 2
+        explained = (self._directions @ offsets) ** 2
         return np.sqrt(np.maximum(offsets @ offsets - np.cumsum([0, *explained]), 0) / len(self.points))
 
     def warp(self, instance: Instance) -> Warp:
@@ -118,7 +128,7 @@ class ShapeModel:
 def without_pose(warp: Warp, points: np.ndarray, lattice: Grid) -> Warp:
     """The same map on another lattice, with the similarity that best fits the control points (P, 3) as its pose."""
     pose, nodes = fit_similarity(points, warp(points)), lattice.points()
-    return Warp(pose, Volume(transform(np.linalg.inv(pose), warp(nodes)) - nodes, lattice))
+    return Warp(pose, Volume(transform(np.linalg.inv(pose), warp.of_grid(lattice)) - nodes, lattice))
 
 
 def principal_scores(rows: np.ndarray, most: int) -> np.ndarray:

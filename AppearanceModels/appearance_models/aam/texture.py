@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from .. import tuned
+from ..imaging.precision import rounded
 from ..imaging.pyramid import Pyramid
 from ..imaging.sampling import smooth
 from ..imaging.volume import Volume
@@ -38,8 +39,9 @@ class TextureModel:
         weights = ((variances + 2 * variances.mean() + 1e-4) / 3) ** -0.5 * (2 * counts[mask.array] > len(stack))
         scores = principal_scores(rows * weights, min(tuned.TEXTURE_MODES, len(stack) // 3))
         gradient = np.stack(np.gradient(mean, *mask.grid.spacing), axis=-1)[mask.array]
+        steps = np.array([1, 1 / mask.grid.spacing[0], 1, 1]) / 100
         arrays = (mean[mask.array], gradient, weights, scores.T @ rows / len(rows))
-        return cls(mask, *(array.astype(np.float32) for array in arrays)), scores
+        return cls(mask, *map(rounded, arrays, steps)), scores
 
     @property
     def spacing(self) -> float:
@@ -67,7 +69,7 @@ class TextureModel:
 
 def observe_texture(mask: Volume, scan: Pyramid, warp: Warp) -> np.ndarray:
     """A case's standardised intensities on the mask's whole grid, NaN where they are out of view."""
-    points = warp(mask.grid.points())
+    points = warp.of_grid(mask.grid)
     values = scan.level(float(mask.grid.spacing[0])).sample(points)
     seen = scan.scan.grid.contains(points)
     used = values[mask.array & seen] if (mask.array & seen).any() else values

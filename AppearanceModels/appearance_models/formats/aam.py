@@ -96,6 +96,7 @@ _FEATURES = Record(
     stencils=List(List(List(INTEGER, "3")), "passes"),
     channels=Field(INTEGER, 1),
     band_samples=Field(NUMBER, 0),
+    answers=Field(List(INTEGER, "passes"), (1, 1)),
     **dict.fromkeys(("blurs", "frequencies"), List(NUMBER, "2")),
     **dict.fromkeys(
         ("anisotropy", "intensity_scale", "own_scale", "any_scale", "position_scale", "midline", "settled"), NUMBER
@@ -106,7 +107,7 @@ _CLASSIFIER = Record(
     VoxelClassifier,
     "",
     lambda each: all(
-        len(own.weights[0]) == each.layout.feature_count(n) and len(own.biases[-1]) == 1
+        len(own.weights[0]) == each.layout.feature_count(n) and len(own.biases[-1]) == len(each.layout.answered[n])
         for n, own in enumerate(each.networks)
     ),
     layout=Record(

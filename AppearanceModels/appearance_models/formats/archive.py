@@ -15,6 +15,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..io.atomic import replacing
+from .packing import packed, unpacked
 from .schema import Schema, SchemaError, Transfer
 
 T = TypeVar("T")
@@ -58,14 +59,18 @@ class Format(Generic[T]):
         """Equal values give equal bytes. One that could not be read again raises `SchemaError`."""
 
         def put(place: str, array: np.ndarray) -> tuple[np.ndarray, str]:
-            with archive.open(zipfile.ZipInfo(f"{place}.npy"), "w", force_zip64=array.nbytes > 1 << 30) as member:
-                np.lib.format.write_array(member, array, version=(1, 0), allow_pickle=False)
-            return array, f"{place}.npy"
+            name, (stored, how) = f"{place}.npy", packed(array)
+            packing.update({name: how} if how else {})
+            entry = zipfile.ZipInfo(name) if stored.dtype.kind == "f" else name  # Floats would hardly compress.
+            with archive.open(entry, "w", force_zip64=array.nbytes > 1 << 30) as member:
+                np.lib.format.write_array(member, stored, version=(1, 0), allow_pickle=False)
+            return array, name
 
-        with zipfile.ZipFile(file, "w") as archive:
+        packing: dict[str, Any] = {}
+        with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=4) as archive:
             content = self.schema.convert(value, "content", {}, Transfer(True, put))
-            manifest = {"format": self.name, "version": self.version, "content": content}
-            archive.writestr(zipfile.ZipInfo(_MANIFEST), json.dumps(manifest, indent=1))
+            manifest = {"format": self.name, "version": self.version, "content": content, "packed": packing}
+            archive.writestr(zipfile.ZipInfo(_MANIFEST), json.dumps(manifest, indent=1), zipfile.ZIP_DEFLATED)
 
     def read(self, file: IO[bytes], source: str) -> T:
         """`source` names the file in messages."""
@@ -87,7 +92,8 @@ class Format(Generic[T]):
             raise InputError(f"has the newer format version {manifest['version']}. Update AppearanceModels.")
 
         def get(name: str) -> np.ndarray:
-            return _read_array(archive, unread.pop(name))  # Only once, so that the size limit holds for memory too.
+            array = _read_array(archive, unread.pop(name))  # Only once, so that the size limit holds for memory too.
+            return unpacked(array, how) if (how := manifest.get("packed", {}).get(name)) else array
 
         for upgrade in self.upgrades[manifest["version"] - 1 :]:
             upgrade(manifest["content"], get)

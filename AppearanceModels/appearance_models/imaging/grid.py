@@ -71,6 +71,11 @@ class Grid:
         plane = (second[:, None] + third + self.affine[:3, 3].astype(np.float32)).ravel()
         return (np.tile(first, len(plane) // 3) + plane).reshape(*self.shape, 3)
 
+    def places_in(self, other: "Grid") -> list[np.ndarray]:
+        """Along each axis, where these voxels lie among those of a grid with the same axes."""
+        change = other.inverse @ self.affine
+        return [change[axis, 3] + change[axis, axis] * np.arange(count) for axis, count in enumerate(self.shape)]
+
     def contains(self, points: np.ndarray) -> np.ndarray:
         """Whether each of the points (..., 3) lies within a voxel."""
         shape = np.array(self.shape)

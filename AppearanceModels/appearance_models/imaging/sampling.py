@@ -48,6 +48,16 @@ def _blend(rows: np.ndarray, first: np.ndarray, strides: np.ndarray, fractions: 
     return far
 
 
+def interpolate_axes(array: np.ndarray, places: Sequence[np.ndarray], outside: float | None = None) -> np.ndarray:
+    """`interpolate` at every combination of the indices `places` along the three axes, which is many times quicker."""
+    matrices = [linear_matrix(length, own) for length, own in zip(array.shape, places, strict=False)]
+    read = [slice(used[0], used[-1] + 1) for used in (np.flatnonzero(each.any(axis=0)) for each in matrices)]
+    values = filter_axes(array[tuple(read)], [each[:, span] for each, span in zip(matrices, read, strict=True)])
+    for axis, own in enumerate(places if outside is not None else ()):
+        values.swapaxes(0, axis)[abs(own - (array.shape[axis] - 1) / 2) > array.shape[axis] / 2] = outside
+    return values
+
+
 def filter_axes(array: np.ndarray, matrices: Sequence[np.ndarray]) -> np.ndarray:
     """Apply one matrix (new length, old length) along each of the first three axes of an array (X, Y, Z, ...)."""
     result = array.astype(np.float32, copy=False)

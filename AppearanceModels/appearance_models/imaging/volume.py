@@ -6,7 +6,7 @@ import numpy as np
 
 from .affine import compose
 from .grid import Box, Grid
-from .sampling import filter_axes, gaussian_matrix, interpolate, smooth
+from .sampling import filter_axes, gaussian_matrix, interpolate, interpolate_axes, smooth
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,10 +31,12 @@ class Volume:
 
     def resampled(self, grid: Grid, outside: float | None = None) -> "Volume":
         """This volume read at the voxel centres of `grid`, as `sample` does."""
-        return Volume(
-            Volume(self.array, self.grid.moved(grid.inverse)).sample(Grid(grid.shape, np.eye(4)).points(), outside),
-            grid,
-        )
+        change = self.grid.inverse @ grid.affine
+        slant = abs(change[:3, :3] * (1 - np.eye(3))) @ grid.shape
+        if slant.max() > 1e-4 or not grid.size:
+            indices = Grid(grid.shape, np.eye(4)).points()
+            return Volume(Volume(self.array, self.grid.moved(grid.inverse)).sample(indices, outside), grid)
+        return Volume(interpolate_axes(self.array, grid.places_in(self.grid), outside), grid)
 
     def cropped(self, box: Box) -> "Volume":
         return Volume(self.array[box], self.grid.cropped(box))

@@ -1,6 +1,7 @@
 """Non-rigid maps from a reference frame into a scan."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -21,10 +22,24 @@ class Warp:
         """Reference points (..., 3) in the scan."""
         return transform(self.pose, points + self.displacement.sample(points))
 
+    def of_grid(self, grid: Grid) -> np.ndarray:
+        """Every voxel centre (X, Y, Z, 3) of a reference grid, in the scan."""
+        return transform(self.pose, grid.points() + self.displacement.resampled(grid).array)
+
     def backward(self, points: np.ndarray) -> np.ndarray:
         """Scan points (..., 3) in the reference frame."""
         unposed = transform(np.linalg.inv(self.pose), points)
-        return unposed + inverted(self.displacement).sample(unposed)
+        return unposed + self._undoing.sample(unposed)
+
+    @cached_property
+    def _undoing(self) -> Volume:
+        return inverted(self.displacement)
+
+    def nudged(self, shifts: np.ndarray) -> "Warp":
+        """With small, smooth `shifts` on the lattice. Its `backward` is right to first order, with no new inversion."""
+        warp = Warp(self.pose, Volume(self.displacement.array + shifts, self.displacement.grid))
+        warp.__dict__["_undoing"] = Volume(self._undoing.array - shifts, self.displacement.grid)
+        return warp
 
     def backward_from(self, grid: Grid) -> np.ndarray:
         """`backward` at every voxel of a grid (X, Y, Z, 3), worked out only as finely as the lattice can bend."""

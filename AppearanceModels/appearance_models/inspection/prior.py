@@ -27,6 +27,7 @@ from .resemblance import Resemblance
 from .simulated_errors import ErrorExamples, simulate_errors
 
 _WRONG_SEGMENTS, _FEWEST, _MOST = 80, 3, 24  # In all, and of each subject.
+_KEPT_EXAMPLES = 60_000  # After learning, to learn from again when subjects come or go.
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +49,8 @@ class Prior(MultimodalPrior):
             return self
         examples = [self.examples[subject.name] for subject in self.subjects]
         learnt = yield from train_classifier(examples, self.features, self.likelihood_of, self.settings.seed, executor)
-        return replace(self, likelihood=learnt[0], networks=learnt[1])
+        kept = {name: each.thinned(_KEPT_EXAMPLES // len(examples)) for name, each in self.examples.items()}
+        return replace(self, examples=kept, likelihood=learnt[0], networks=learnt[1])
 
     @cached_property
     def classifier(self) -> BoundaryClassifier:

@@ -1,7 +1,7 @@
 """Wrong versions of a right segment, for the boundary classifier to learn from."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -37,6 +37,11 @@ class ErrorExamples:
         return ErrorExamples(
             self.features[:count].copy(), self.places[:count].copy(), self.offsets[:count].copy(), self.level
         )
+
+    def thinned(self, count: int) -> "ErrorExamples":
+        """The `first`, with only the bits that tell something."""
+        first = self.first(count)
+        return replace(first, features=(np.minimum(first.features, 125) + 2) & ~3)
 
 
 def simulate_errors(

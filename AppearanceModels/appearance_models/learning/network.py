@@ -1,6 +1,7 @@
 """A small multilayer network that tells two classes apart, trained on a CPU in seconds to minutes."""
 
 from collections.abc import Sequence
+from concurrent.futures import Executor
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -31,7 +32,7 @@ class Network:
     def gradient(self, features: np.ndarray, targets: np.ndarray) -> "Network":
         """The derivative of the mean cross-entropy with respect to every weight and bias."""
         *inputs, logits = self._activations(features)
-        error = (expit(logits) - targets.reshape(logits.shape)) / np.float32(len(targets))
+        error = (0.5 * np.tanh(0.5 * logits) + 0.5 - targets.reshape(logits.shape)) / np.float32(len(targets))
         weights, biases = [], []
         for layer in reversed(range(len(inputs))):
             weights.append(inputs[layer].T @ error)
@@ -63,12 +64,14 @@ def train_network(
     decay: float = 0.05,
     start: Network | None = None,
     pace: float = 1.0,
+    thread: Executor | None = None,
 ) -> Steps[Network]:
     """Learn targets (N,) or (N, T) in [0, 1] from features (N, F) of any numeric type, shown `samples` random rows.
 
     The inputs are partly whitened and each step's momentum is orthogonalised (Jordan et al.'s Muon). Together these
     need several times fewer steps than Adam on raw intensities, whose neighbours are nearly equal. A higher
     `decay` of the weights gives a smoother answer. Going on from a `start`, a `pace` under 1 keeps more of it.
+    A `thread` works half of each batch, to the same result.
     """
     random = np.random.default_rng(seed)
     centre, whitening = _whitening(features[random.integers(len(features), size=20000)])
@@ -84,14 +87,20 @@ def train_network(
         first = whitening @ weights[0]
         return Network((first, *weights[1:]), (biases[0] - centre @ first, *biases[1:]))
 
+    def slopes_at(current: Network, rows: np.ndarray) -> list[np.ndarray]:
+        gradient = current.gradient(features.take(rows, axis=0), targets.take(rows, axis=0).astype(np.float32))
+        return [*gradient.weights, *gradient.biases]
+
     steps = max(samples // batch, 50)
     for step in range(steps):
         if step % 25 == 0:
             yield Progress(stage, step, steps)
-        rows = random.integers(len(features), size=batch)
-        gradient = network().gradient(features.take(rows, axis=0), targets[rows].astype(np.float32))
-        first = whitening.T @ (gradient.weights[0] - np.outer(centre, gradient.biases[0]))
-        slopes = [first, *gradient.weights[1:], *gradient.biases]
+        current, rows = network(), random.integers(len(features), size=(2, -(-batch // 2)))
+        second = thread.submit(slopes_at, current, rows[1]) if thread else None
+        slopes = list(
+            map(np.add, slopes_at(current, rows[0]), second.result() if second else slopes_at(current, rows[1]))
+        )
+        slopes[0] = whitening.T @ (slopes[0] - np.outer(centre, slopes[len(weights)]))
         rate = pace * _RATE * min(1, (step + 1) / 20, 1.25 * (1 - step / steps))
         for values, momentum, slope in zip(weights + biases, momenta, slopes, strict=True):
             momentum *= _MOMENTUM

@@ -18,7 +18,7 @@ from ..runtime.progress import Steps
 from .detectors import CANDIDATES, Detectors, Level
 
 _HEAT, _HEAT_POINTS = 4, 150  # Scans and points that decide which size and level each neighbourhood keeps.
-_SCANS = 12  # Scans that rank what is kept.
+_SCANS = 8  # Scans that rank what is kept.
 _HEAT_MARGIN, _MARGIN = 2, 5  # Samples round the structures in which look-alikes count.
 _UNSEEN_ERROR = 0.7  # Samples of error that a single case does not show.
 _MISS = 2.5  # A peak this many samples from the true place belongs to something else.

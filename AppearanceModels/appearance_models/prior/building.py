@@ -12,6 +12,7 @@ from ..cohort.case import Case
 from ..cohort.check import check_cohort
 from ..cohort.structures import joined, structure_in
 from ..errors import InputError
+from ..imaging.precision import to_levels
 from ..imaging.segmentation import Label
 from ..imaging.volume import Volume
 from ..registration.surfaces import ShadedSurface, correspondence
@@ -27,6 +28,7 @@ from .subject import Subject
 
 P = TypeVar("P", bound=MultimodalPrior)
 
+_LEVELS = 500  # Of intensity, that profiles are kept to.
 _WIDE = 13  # Samples to either side: enough for tuning to displace a boundary and then search round it.
 
 
@@ -99,14 +101,15 @@ def _subject(
     protocol: Protocol, settings: PriorSettings, reference: ShadedSurface, feature: Feature | None, case: Case
 ) -> Subject:
     outline, normalise = protocol.outline(case, settings), protocol.normalises(settings)
-    features = (
-        _custom(feature, outline, normalise) if feature else outline.profiles(protocol.offsets(settings), normalise)
-    )
+    if feature:
+        features = _custom(feature, outline, normalise)
+    else:
+        features = to_levels(outline.profiles(protocol.offsets(settings), normalise), _LEVELS)
     sampling = Sampling(outline.surface, features)
     if not sampling.seen.any():
         raise InputError(f"{case.name}: no profile lies within the scan. Choose a smaller step.")
     window, wide = (
-        outline.profiles(offsets, not protocol.ct).clip(-6e4, 6e4).astype(np.float16)
+        to_levels(outline.profiles(offsets, not protocol.ct).clip(-6e4, 6e4), _LEVELS).astype(np.float16)
         for offsets in (protocol.window_offsets, protocol.line_offsets(_WIDE))
     )
     clustering = cluster(sampling, settings)

@@ -72,10 +72,10 @@ def _common(source: CaseSummary, target: CaseSummary) -> list[int]:
     return [index for index, grade in enumerate(grades) if grade == max(*grades, 1)]
 
 
-def _clouds(source: CaseSummary, target: CaseSummary) -> ClosestPoints:
+def _clouds(source: CaseSummary, target: CaseSummary, count: int = _POINTS) -> ClosestPoints:
     """Boundary points (N, 4), whose fourth coordinate keeps the structures apart in a neighbour search."""
     common = _common(source, target)
-    share = max(_POINTS // len(common), 20)
+    share = max(count // len(common), 20)
 
     def cloud(summary: CaseSummary) -> np.ndarray:
         return np.concatenate([np.insert(summary.boundaries[n].points[:share], 3, 1e6 * n, 1) for n in common])
@@ -98,11 +98,12 @@ def align(source: CaseSummary, target: CaseSummary) -> np.ndarray:
     if not (source.boundaries[first].whole and target.boundaries[first].whole):
         return _align_piece(clouds, upright)
     starts = starting_poses(clouds.moving[:, :3], clouds.fixed[:, :3], upright)
-    poses = [clouds.align(start, 8) for start in starts if np.linalg.det(start) > 0]
+    few = _clouds(source, target, _POINTS // 5)
+    poses = [few.align(start, 8) for start in starts if np.linalg.det(start) > 0]
     errors = [clouds.pairs(pose)[2] for pose in poses]
     errors[0] *= tuned.UNUSUAL_POSE_ERROR
-    similarity = clouds.align(poses[int(np.argmin(errors))], 8)
-    affine = clouds.align(similarity, 8, fit_affine)
+    similarity = clouds.align(poses[int(np.argmin(errors))], 4)
+    affine = clouds.align(similarity, 6, fit_affine)
     stretches = np.linalg.svd(affine[:3, :3], compute_uv=False)
     return affine if stretches[0] < 2 * stretches[2] else similarity  # Flat or tiny shapes do not fix an affine map.
 

@@ -3,7 +3,7 @@
 The cases are registered to their own evolving mean, by their labels and their intensities together.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from functools import partial
@@ -15,6 +15,7 @@ from .. import tuned
 from ..cohort.case import Case
 from ..imaging.affine import compose, nearest_rotation, transform
 from ..imaging.grid import Grid
+from ..imaging.precision import rounded
 from ..imaging.segmentation import Segment
 from ..imaging.volume import Volume
 from ..imaging.warp import Warp, inverted
@@ -25,9 +26,11 @@ from .images import register
 from .label_images import Coding, LabelImage
 from .summaries import BoundaryPoints, CaseSummary, TrainingSet, summarise_case
 
-_VOXELS = 200_000
+_VOXELS = 140_000
 _MARGIN = 0.2  # Of the structures' size.
-_ROUNDS = (((4, 10),), ((4, 6), (2, 8)), ((2, 10), (1, 4)), ((2, 4), (1, 8)))
+_ROUNDS = (((4, 10),), ((4, 6), (2, 8)), ((2, 10), (1, 2)), ((2, 2), (1, 6)))
+_JOINING = ((4, 8), (2, 9), (1, 4))  # All rounds in one, for a case that has no say in the mean.
+_FOUNDERS = 10  # Cases that have a say in it.
 _LEAST_ACROSS = 6
 _ANCHORS = 8  # Registered cases whose mean is the target for further ones.
 
@@ -93,7 +96,7 @@ def register_case(template: Template, shapes: Sequence[tuple[Segment, np.ndarray
     pose = align(reference, summary)
     start = _centre_shifts(_centres(reference, np.eye(4)), _centres(summary, pose), grid, template.size)
     image = Coding(labels).image(grid.padded(4), template.size, (case, pose))
-    return Warp(pose, _register(_widened(template.image), template.size, sum(_ROUNDS[1:], ()), (image, start)))
+    return Warp(pose, _register(_widened(template.image), template.size, _JOINING, (image, start)))
 
 
 def _register_group(
@@ -104,37 +107,50 @@ def _register_group(
     size: float,
     executor: Executor | None,
 ) -> Steps[Correspondence]:
-    """Of the cases with `settled` displacements, only a few are read, and they take part only in the last round."""
+    """A few cases make the mean, which is of `settled` ones if there are any. The other new cases are joined to it."""
     summaries, count = training_set.summaries, len(poses)
     centres = np.ma.masked_invalid(list(map(_centres, summaries, poses)))
-    middle, new = centres.mean(axis=0).filled(np.nan), [index for index in range(count) if index not in settled]
-    displacements = [settled.get(n) or _centre_shifts(middle, centres.data[n], grid, size) for n in range(count)]
-    anchors = training_set.covering(np.random.default_rng(count).permutation(list(settled)).tolist(), _ANCHORS)
+    middle = centres.mean(axis=0).filled(np.nan)
+    displacements = {n: settled.get(n) or _centre_shifts(middle, centres.data[n], grid, size) for n in range(count)}
+    order = sorted(np.random.default_rng(count).permutation(count).tolist(), key=lambda index: index not in settled)
+    founders = training_set.covering(order, min(len(settled), _ANCHORS) or _FOUNDERS)
     coding = Coding(training_set.labels, np.flatnonzero(~training_set.drawn.all(axis=0)).tolist())
-    posed = [(training_set.cases[index], poses[index]) for index in new + anchors]
-    read = yield from map_steps(partial(coding.image, grid.padded(4), size), posed, "Preparing the cases", executor)
-    images = dict(zip(new + anchors, read, strict=True))
+    posed, reading = list(zip(training_set.cases, poses, strict=True)), partial(coding.image, grid.padded(4), size)
+    images = yield from map_steps(reading, [posed[index] for index in founders], "Preparing the cases", executor)
     turns = Rotation.from_matrix([nearest_rotation(pose[:3, :3]) for pose in poses])
     stretch = np.mean(turns.inv().as_matrix() @ np.array(poses)[:, :3, :3], axis=0)
-    mean = None
-    for number, schedule in enumerate(_ROUNDS, 1):
-        is_last = number == len(_ROUNDS)
-        if mean is None or is_last or not anchors:
-            guides = anchors if anchors and not is_last and training_set.drawn[anchors].any(axis=0).all() else images
-            mean = _mean_image([(images[index], displacements[index]) for index in guides], grid)
-        moving = (new + anchors[:1] * is_last) * (count > 1)
-        members, stage = (
-            [(images[n], displacements[n]) for n in moving],
-            f"Registering, round {number} of {len(_ROUNDS)}",
-        )
-        moved = yield from map_steps(partial(_register, mean, size, schedule), members, stage, executor)
-        for index, displacement in zip(moving, moved, strict=True):
-            displacements[index] = displacement
-        if is_last or not anchors:
-            displacements = _recentred(displacements, stretch)
-    mean = coding.merged(_mean_image([(image, displacements[index]) for index, image in images.items()], grid))
-    template = Template(Volume(mean.array.astype(np.float16), grid), size, _bearing(turns))
-    return Correspondence(template, tuple(map(Warp, poses, displacements)))
+
+    def mean() -> Volume:
+        return _mean_image(list(zip(images, map(displacements.__getitem__, founders), strict=True)), grid)
+
+    def recentre(indices: Sequence[int]) -> None:
+        displacements.update(zip(indices, _recentred([displacements[n] for n in indices], stretch), strict=True))
+
+    moving = [place for place, index in enumerate(founders) if index not in settled and count > 1]
+    for number, schedule in enumerate(_ROUNDS if moving else (), 1):
+        members = [(images[place], displacements[founders[place]]) for place in moving]
+        stage = f"Registering, round {number} of {len(_ROUNDS)}"
+        moved = yield from map_steps(partial(_register, mean(), size, schedule), members, stage, executor)
+        displacements.update(zip([founders[place] for place in moving], moved, strict=True))
+        if not settled:
+            recentre(founders)
+    if others := [index for index in range(count) if index not in founders and index not in settled]:
+        work = [(posed[index], displacements[index]) for index in others]
+        joined = yield from map_steps(partial(_join, reading, mean(), size), work, "Registering the rest", executor)
+        displacements.update(zip(others, joined, strict=True))
+    recentre(range(count))
+    image = Volume(rounded(coding.merged(mean()).array, 1 / 64).astype(np.float16), grid)
+    fields = (Volume(rounded(each.array, grid.spacing[0] / 16), each.grid) for each in displacements.values())
+    return Correspondence(Template(image, size, _bearing(turns)), tuple(map(Warp, poses, fields)))
+
+
+def _join(
+    read: Callable[[tuple[Case, np.ndarray]], LabelImage],
+    mean: Volume,
+    size: float,
+    work: tuple[tuple[Case, np.ndarray], Volume],
+) -> Volume:
+    return _register(mean, size, _JOINING, (read(work[0]), work[1]))
 
 
 def _bearing(turns: Rotation) -> tuple[float, ...] | None:
@@ -164,7 +180,7 @@ def _mean_image(members: Sequence[_Member], grid: Grid) -> Volume:
     points = grid.points()
     total, weight = np.float32(0), np.float32(1e-3)
     for own, displacement in members:
-        warped = _widened(own.image).sample(points + displacement.sample(points))
+        warped = _widened(own.image).sample(points + displacement.resampled(grid).array)
         share = (warped[..., -1:] + 0.01) * own.used
         total, weight = total + share * warped[..., :-1], weight + share
     return Volume(np.asarray(total / weight), grid)

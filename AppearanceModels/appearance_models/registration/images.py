@@ -9,8 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from .. import tuned
-from ..imaging.grid import Grid
-from ..imaging.sampling import filter_axes, gaussian_matrix, linear_matrix, smooth
+from ..imaging.sampling import filter_axes, gaussian_matrix, smooth
 from ..imaging.volume import Volume
 
 
@@ -27,11 +26,7 @@ def register(image: Volume, template: Volume, displacement: Volume, schedule: Se
         gradients = np.stack(np.gradient(fixed.array, voxel, axis=(0, 1, 2)), axis=3)
         window = [
             gaussian_matrix(length, tuned.REGISTRATION_WINDOW, places)
-            for length, places in zip(fixed.grid.shape, _places(lattice, fixed.grid), strict=True)
-        ]
-        spread = [
-            linear_matrix(length, places)
-            for length, places in zip(lattice.shape, _places(fixed.grid, lattice), strict=True)
+            for length, places in zip(fixed.grid.shape, lattice.places_in(fixed.grid), strict=True)
         ]
         hessians = filter_axes(np.einsum("...ic,...jc->...ij", gradients, gradients), window)
         gains = _inverses(
@@ -41,7 +36,7 @@ def register(image: Volume, template: Volume, displacement: Volume, schedule: Se
         )
         points = fixed.grid.points()
         for _ in range(steps):
-            warped = moving.sample(points + filter_axes(displacement.array, spread))
+            warped = moving.sample(points + displacement.resampled(fixed.grid).array)
             residuals = (fixed.array - warped[..., :-1]) * warped[..., -1:]
             forces = filter_axes(np.einsum("...ic,...c->...i", gradients, residuals), window)
             shifts = np.einsum("...ij,...j->...i", gains, forces)
@@ -50,12 +45,6 @@ def register(image: Volume, template: Volume, displacement: Volume, schedule: Se
             composed += tuned.REGISTRATION_DIFFUSION * (smooth(composed, shrink) - composed)
             displacement = Volume(composed, lattice)
     return displacement
-
-
-def _places(grid: Grid, within: Grid) -> list[np.ndarray]:
-    """Along each axis, where the voxels of `grid` lie among those of `within`."""
-    change = within.inverse @ grid.affine
-    return [change[axis, 3] + change[axis, axis] * np.arange(count) for axis, count in enumerate(grid.shape)]
 
 
 def _inverses(matrices: np.ndarray) -> np.ndarray:

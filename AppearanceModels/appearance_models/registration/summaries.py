@@ -10,7 +10,7 @@ from statistics import mode
 import numpy as np
 from scipy import ndimage
 
-from ..cohort.case import Case
+from ..cohort.case import Case, LoadedCase
 from ..cohort.check import CheckedCohort
 from ..cohort.drawn import Drawn
 from ..errors import InputError, listing
@@ -25,6 +25,7 @@ from ..runtime.executors import map_steps
 from ..runtime.progress import Steps
 
 _OUTLINE_POINTS = 600
+_HELD_BYTES, _SMALL_SCAN = 60_000_000, 5_000_000
 _OVERLAP = 0.02  # Of the smaller segment. Outlines that were drawn one by one share less than this by accident.
 
 
@@ -123,9 +124,9 @@ class TrainingSet:
 
 
 def summarise_cases(cohort: CheckedCohort, executor: Executor | None) -> Steps[TrainingSet]:
-    summarising = partial(summarise_case, cohort.labels)
-    summaries = yield from map_steps(summarising, cohort.cases, "Reading the cases", executor)
-    training_set = TrainingSet(cohort.cases, tuple(summaries), cohort.labels)
+    reading = partial(_read, cohort.labels, min(_HELD_BYTES // len(cohort.cases), _SMALL_SCAN))
+    cases, summaries = zip(*(yield from map_steps(reading, cohort.cases, "Reading the cases", executor)), strict=True)
+    training_set = TrainingSet(cases, summaries, cohort.labels)
     if problems := [
         f"{case.name}: has {each.channels} channel{'s' * (each.channels > 1)}, where most cases have "
         f"{training_set.channels}. Give every case the same channels."
@@ -134,6 +135,13 @@ def summarise_cases(cohort: CheckedCohort, executor: Executor | None) -> Steps[T
     ]:
         raise InputError(listing("the cohort", problems))
     return training_set
+
+
+def _read(labels: Sequence[Label], room: int, case: Case) -> tuple[Case, CaseSummary]:
+    """A case of up to `room` bytes stays in memory: every later stage needs it, and small files are slow to open."""
+    loaded = LoadedCase(case.name, *case.load())
+    is_small = sum(each.array.nbytes for each in channels_of(loaded.scan)) <= room
+    return loaded if is_small else case, summarise_case(labels, loaded)
 
 
 def summarise_case(labels: Sequence[Label], case: Case) -> CaseSummary:

@@ -18,6 +18,9 @@ Result = TypeVar("Result")
 _MOST_ON_WINDOWS = 61  # A process there can wait for no more.
 _BLAS_VARIABLES = ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 _THREAD_VARIABLES = (*_BLAS_VARIABLES, "OMP_NUM_THREADS", "ITK_GLOBAL_DEFAULT_NUMBER_OF_THREADS", "VTK_SMP_MAX_THREADS")
+# Without these, glibc hands large temporary arrays back to the system, and a tenth of the time goes on page faults.
+_MEMORY_VARIABLES = {"MALLOC_MMAP_THRESHOLD_": "16000000", "MALLOC_TRIM_THRESHOLD_": "48000000"}
+_WORKER_VARIABLES = dict.fromkeys(_THREAD_VARIABLES, "1") | _MEMORY_VARIABLES
 
 
 def use_one_blas_thread() -> None:
@@ -48,8 +51,8 @@ def local_executor(workers: int | None = None) -> Iterator[Executor]:
     """Spawned, single-threaded worker processes, one per core, that never outlive this process."""
     import numpy  # noqa: F401  This process's BLAS must size its thread pool before the limits below are set.
 
-    before = {name: os.environ[name] for name in _THREAD_VARIABLES if name in os.environ}
-    os.environ.update(dict.fromkeys(_THREAD_VARIABLES, "1"))
+    before = {name: os.environ[name] for name in _WORKER_VARIABLES if name in os.environ}
+    os.environ.update(_WORKER_VARIABLES)
     others = set(multiprocessing.active_children())
     count = workers or core_count()
     count = min(count, _MOST_ON_WINDOWS) if sys.platform == "win32" else count
@@ -62,7 +65,7 @@ def local_executor(workers: int | None = None) -> Iterator[Executor]:
         raise
     finally:
         executor.shutdown(cancel_futures=True)
-        for name in _THREAD_VARIABLES:
+        for name in _WORKER_VARIABLES:
             del os.environ[name]
         os.environ.update(before)
 

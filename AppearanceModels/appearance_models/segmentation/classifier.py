@@ -44,14 +44,28 @@ class VoxelClassifier:
     def probabilities(self, volume: FeatureVolume) -> list[np.ndarray]:
         probabilities = volume.shape_probabilities()
         for number, network in enumerate(self.networks):
-            steps = [self.layout.first_steps(n) if number == 0 else np.ones(3, int) for n in range(len(probabilities))]
+            steps = [self.layout.steps(number, index) for index in range(len(probabilities))]
             voxels = list(map(self.layout.features.undecided, probabilities, steps))
-            for probability, chosen, table in zip(
-                probabilities, voxels, volume.features(number, probabilities, voxels), strict=True
-            ):
-                probability.ravel()[chosen] = expit(network.logits(table))
+            tables = volume.features(number, probabilities, voxels)
+            for index, (probability, chosen, table) in enumerate(zip(probabilities, voxels, tables, strict=True)):
+                offsets = self.layout.answer_offsets(number, index)
+                logits = network.logits(table).reshape(len(table), len(offsets))
+                probability.ravel()[chosen] = expit(_pooled(logits, chosen, offsets, probability.shape))
             probabilities = list(map(_filled_in, probabilities, steps))
         return probabilities
+
+
+def _pooled(logits: np.ndarray, chosen: np.ndarray, offsets: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """For the `chosen` voxels (N,) of an array, the mean of all `logits` (N, T) that were given for each."""
+    rim = abs(offsets).max(axis=0)
+    totals, looked = np.zeros((2, *(shape + 2 * rim)), np.float32)
+    strides = np.array(totals.strides) // totals.itemsize
+    places = strides @ (np.array(np.unravel_index(chosen, shape)) + rim[:, None]) if len(chosen) else chosen
+    looked.ravel()[places], counts = 1, np.float32(0)
+    for shift, column in zip(offsets @ strides, logits.T, strict=True):
+        totals.ravel()[places + shift] += column
+        counts = counts + looked.take(places - shift)
+    return totals.take(places) / counts
 
 
 def _filled_in(array: np.ndarray, steps: np.ndarray) -> np.ndarray:

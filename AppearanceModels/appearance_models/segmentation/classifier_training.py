@@ -1,7 +1,8 @@
 """Learning the last stage from the training cases, each placed by appearance models that have not seen it."""
 
 from collections.abc import Sequence
-from concurrent.futures import Executor
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
 
@@ -42,8 +43,8 @@ class TrainingConfiguration:
 
 
 CONFIGURATIONS = (
-    TrainingConfiguration((64, 32), 120, 2_000_000, 5_000_000),
-    TrainingConfiguration((128, 64), 160, 3_000_000, 8_000_000),
+    TrainingConfiguration((64, 32, 32), 36, 800_000, 2_000_000),
+    TrainingConfiguration((96, 64, 48), 58, 1_200_000, 4_200_000),
 )
 
 
@@ -60,10 +61,15 @@ class Schedule:
     @classmethod
     def of(cls, settings: TrainingSettings, count: int, new: int, earlier: VoxelClassifier | None) -> "Schedule":
         """For so many cases, of which the `earlier` networks have not seen so many `new` ones. Few are soon learnt."""
-        effort, pace = min((count + 1) / tuned.FULL_CASES, 1) ** 0.7, 1.0
+        effort, pace = min((count + 1) / tuned.FULL_CASES, 1) ** 0.45, 1.0
         if earlier:
             effort, pace = max(tuned.LEAST_STEP, effort * new / count), tuned.STEP_RATE * (new / count) ** 0.5
         return cls(settings.effort * effort, share_left(count), (settings.seed, count), earlier, pace)
+
+    def decay(self, structures: int) -> float:
+        """Of the weights. Many structures that share a network keep it from learning any by heart."""
+        most, shared = tuned.CLASSIFIER_DECAY
+        return float(np.interp(self.unknown, [0, 1], [min(shared / np.sqrt(structures), most), most]))
 
 
 def lay_out(
@@ -104,8 +110,8 @@ def learn_network(
     number, effort = len(classifier.networks), schedule.effort
     configuration, name = CONFIGURATIONS[number], f"pass {number + 1} of {len(CONFIGURATIONS)}"
     share = min(effort, 2) ** 0.5
-    volumes = max(configuration.volumes * min(share, 1.6 * effort), _LEAST_VOLUMES)
-    copies = max(round(volumes / len(cases)), 4 if share >= 1 else 1)
+    volumes = max(configuration.volumes * min(max(share, 1), 2.2 * effort), _LEAST_VOLUMES)
+    copies = max(round(volumes / len(cases)), 1)
     rows = int(configuration.rows * share / len(cases) / copies) + 1
     runs = np.array_split(np.arange(copies), min(-(-_LEAST_JOBS // len(cases)), copies))
     work = [
@@ -115,25 +121,36 @@ def learn_network(
     ]
     drawing = partial(_draw, classifier, schedule.unknown, rows)
     tables = yield from map_steps(drawing, work, f"Drawing examples, {name}", executor)
-    features, targets = (np.concatenate(column) for column in zip(*tables, strict=True))
-    del tables
+    features, targets = _joined(tables)
     samples = int(min(configuration.samples * effort, 12 * max(effort, 1) * len(targets)))
-    batch, stage = int(np.clip(samples // 1000, 128, 2048)), f"Learning to label, {name}"
     start = schedule.earlier.networks[number] if schedule.earlier else None
-    return (
-        yield from train_network(
-            features,
-            targets,
-            configuration.hidden,
-            samples,
-            schedule.seed[0],
-            stage,
-            batch,
-            tuned.CLASSIFIER_DECAY,
-            start,
-            schedule.pace,
+    with ThreadPoolExecutor(1) if executor else nullcontext() as thread:
+        return (
+            yield from train_network(
+                features,
+                targets,
+                configuration.hidden,
+                samples,
+                schedule.seed[0],
+                f"Learning to label, {name}",
+                int(np.clip(samples // 1000, 128, 2048)),
+                schedule.decay(len(classifier.layout.structures)),
+                start,
+                schedule.pace,
+                thread,
+            )
         )
-    )
+
+
+def _joined(tables: list[tuple[np.ndarray, np.ndarray]]) -> list[np.ndarray]:
+    """Each column's rows together. `tables` is emptied on the way, so that no row is held twice."""
+    end = sum(len(each[0]) for each in tables)
+    columns = [np.empty((end, each.shape[1]), each.dtype) for each in tables[0]]
+    while tables:
+        for column, piece in zip(columns, tables.pop(), strict=True):
+            column[end - len(piece) : end] = piece
+        end -= len(piece)
+    return columns
 
 
 def _draw(
@@ -145,7 +162,8 @@ def _draw(
     whole, segmentation = case.load()
     scan = aligned(Pyramid.of(whole).scan, placement.anchors)
     segments = Drawn.of(segmentation, [each.label for each in layout.structures]).segments
-    quotas = np.cbrt([segment.volume for segment in segments])
+    widths, masks = np.cbrt([each.volume for each in segments]), [each.mask.padded(1) for each in segments]
+    quotas, number = np.ceil(rows * widths / widths.sum()).astype(int), len(classifier.networks)
     features, targets = [], []
     own = layout.grid(scan.grid, placement)
     own = own.padded(np.ceil(layout.band_widths.max() / own.spacing).astype(int) + 2)
@@ -167,13 +185,20 @@ def _draw(
         volume = FeatureVolume.of(layout, relit(shown, unknown, random), varied)
         probabilities = classifier.probabilities(volume)
         voxels = []
-        for region, probability, segment, quota in zip(
-            volume.regions, probabilities, segments, rows * quotas / quotas.sum(), strict=True
-        ):
-            chosen = random.permutation(layout.features.undecided(probability))[: 4 * int(np.ceil(quota))]
-            points = sources[region.box][np.unravel_index(chosen, probability.shape)]
-            kept = np.flatnonzero(scan.grid.contains(points) & ~segmentation.ignored(points))[: int(np.ceil(quota))]
+        for index, (region, probability, mask) in enumerate(zip(volume.regions, probabilities, masks, strict=True)):
+            chosen = _doubtful_first(probability, layout.features.undecided(probability), random)[: 3 * quotas[index]]
+            places = np.column_stack(np.unravel_index(chosen, probability.shape)) + [own.start for own in region.box]
+            points = sources[tuple(places.T)]
+            kept = np.flatnonzero(scan.grid.contains(points) & ~segmentation.ignored(points))[: quotas[index]]
             voxels.append(chosen[kept])
-            targets.append(np.clip(2 * segment.mask.padded(1).sample(points[kept]) - 0.5, 0, 1))
-        features += volume.features(len(classifier.networks), probabilities, voxels)
+            answered = places[kept, None] + layout.answer_offsets(number, index)
+            points = sources.reshape(-1, 3).take(np.ravel_multi_index(answered.T, shown.grid.shape, "clip").T, 0)
+            targets.append(np.clip(2 * mask.sample(points) - 0.5, 0, 1).astype(np.float16))
+        features += volume.features(number, probabilities, voxels)
     return np.ascontiguousarray(np.concatenate(features)), np.concatenate(targets)
+
+
+def _doubtful_first(probability: np.ndarray, voxels: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """The voxels in a random order, in which each comes early by the standard deviation of its label."""
+    own = probability.take(voxels)
+    return voxels[np.argsort(random.standard_exponential(len(own), np.float32) / np.sqrt(own * (1 - own)))]

@@ -47,6 +47,7 @@ class VoxelFeatures:
     settled: float = 0.005  # a probability this close to 0 or 1 is not looked at again
     channels: int = 1  # of a scan
     band_samples: float = 6  # the first network skips voxels down to so many across a band; 0 for none
+    answers: tuple[int, ...] = (7, 7)  # for each network, about how many voxels it labels at a look, nearest first
 
     @classmethod
     def of_channels(cls, count: int) -> "VoxelFeatures":
@@ -97,10 +98,19 @@ class FeatureLayout:
         """For each pass, rows (F, 4) of a channel and a voxel offset."""
         return [np.concatenate([self._ball(*row) for row in rows]) for rows in self.features.stencils]
 
-    def first_steps(self, index: int) -> np.ndarray:
-        """How many voxels (3,) apart the first network looks at a structure."""
-        wanted = self.band_widths[index] / (self.features.band_samples or np.inf)
+    @cached_property
+    def answered(self) -> list[np.ndarray]:
+        """For each pass, the offsets (T, 3) of the voxels that it labels at a look, in its `steps`."""
+        return [self._ball(0, 0, count)[:, 1:] for count in self.features.answers]
+
+    def steps(self, number: int, index: int) -> np.ndarray:
+        """How many voxels (3,) apart a pass looks at a structure."""
+        wanted = self.band_widths[index] / (self.features.band_samples or np.inf) * (number == 0)
         return np.maximum(wanted // self.spacing, 1).astype(int)
+
+    def answer_offsets(self, number: int, index: int) -> np.ndarray:
+        """`answered` in voxels, for one structure."""
+        return self.answered[number] * self.steps(number, index) * self.sides[index]
 
     def _ball(self, channel: int, stride: int, count: int) -> np.ndarray:
         """Thick slices get fewer samples across them than within."""

@@ -13,7 +13,7 @@ import numpy as np
 
 from ..aam.hierarchy import COARSE_RESOLUTIONS, HierarchicalAAM, Placement
 from ..aam.region import ModelRegion, Observation
-from ..aam.search import detection_score, fit
+from ..aam.search import detection_score, score_fit, search
 from ..aam.structure import Structure
 from ..cohort.case import Case
 from ..cohort.drawn import Drawn
@@ -24,7 +24,7 @@ from ..parts.model import PartsModel
 from ..runtime.executors import map_steps
 from ..runtime.progress import Steps
 
-_FOLDS = 6
+_FOLDS, _MANY = 6, 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +58,7 @@ def fit_out_of_fold(
     executor: Executor | None,
 ) -> Steps[tuple[OutOfFoldFit, ...]]:
     """The fits of the `chosen` cases, by their index. A lone case has to be fitted by its own model."""
-    count = min(_FOLDS, len(chosen), max(2, -(-_FOLDS * len(chosen) // len(cases))))
+    count = min(_FOLDS if len(cases) < _MANY else 4, len(chosen), max(2, -(-_FOLDS * len(chosen) // len(cases))))
     work = [
         ([each for index, each in enumerate(cases) if index not in fold] or cases, [chosen[index] for index in fold])
         for fold in (list(chosen)[first::count] for first in range(count))
@@ -88,7 +88,8 @@ def _fit_case(
     points, targets, errors = parts.points[match.seen], match.points[match.seen], parts.errors[match.seen]
     start = shape.fit(points, targets, errors, pose) if len(points) >= 3 else shape.mean(pose)
     scan = model.surroundings(pyramid, start)
-    overall = fit(model.overall, scan, start)
+    ends = list({each.resolution: each for each in search(model.overall, scan, start)}.values())
+    overall = score_fit(model.overall, scan, ends[-1])
     fits = model.fit_structures(scan, overall.instance)
     placement = model.placement(overall.instance, [each.instance for each in fits])
     drawn = Drawn.of(segmentation, [structure.label for structure in structures])
@@ -98,7 +99,7 @@ def _fit_case(
     ]
     return OutOfFoldFit(
         placement,
-        fit(model.overall, scan, start, COARSE_RESOLUTIONS).similarity,
+        score_fit(model.overall, scan, ends[:COARSE_RESOLUTIONS][-1]).similarity,
         detection_score(overall, fits),
         np.array([each.similarity for each in fits]),
         np.array(overlaps),

@@ -88,6 +88,8 @@ def train(
     chosen = inherited.shown(training_set, settings.seed)
     fits = yield from fit_out_of_fold(structures, regions, observed, {n: pairs[n] for n in chosen}, parts, executor)
     shown, placements = training_set.only(chosen), [each.placement for each in fits]
+    warnings = (*inherited.notes, *cohort.skipped, *swapped, *_suspect_cases(shown, reference.overlaps[chosen], fits))
+    del reference, observations, observed  # The labelling's examples need the room.
     schedule = Schedule.of(settings, len(pairs), len(new), earlier.classifier if earlier else None)
     classifier = VoxelClassifier(lay_out(shown, structures, placements, schedule), (), training_set.overlapping)
     for number in range(len(CONFIGURATIONS)):
@@ -96,7 +98,6 @@ def train(
         )
         classifier = replace(classifier, networks=(*classifier.networks, network))
 
-    warnings = (*inherited.notes, *cohort.skipped, *swapped, *_suspect_cases(shown, reference.overlaps[chosen], fits))
     return AppearanceModel(
         settings,
         cohort.modality,

@@ -11,7 +11,6 @@ from ..imaging.affine import compose, rotation
 from ..imaging.grid import Box, Grid
 from ..imaging.sampling import filter_axes, linear_matrix
 from ..imaging.volume import Volume
-from ..imaging.warp import Warp
 
 _SLAB_VOXELS = 300_000
 
@@ -23,7 +22,7 @@ def misplaced(placement: Placement, band_widths: np.ndarray, unknown: float, ran
         lattice = warp.displacement.grid
         broad, fine = band_width * np.sqrt([0.15**2, 0] + unknown * np.square(tuned.MISFIT))
         errors = sum(_field(random, size, (nodes,) * 3, lattice.shape, 3) for size, nodes in ((broad, 3), (fine, 7)))
-        warps.append(Warp(warp.pose, Volume(warp.displacement.array + errors, lattice)))
+        warps.append(warp.nudged(np.asarray(errors)))
     return replace(placement, warps=tuple(warps))
 
 
