@@ -6,6 +6,7 @@ from pathlib import Path
 
 SUBJECTS = (
     "training",
+    "release",
     "accuracy",
     "few_cases",
     "continuing",

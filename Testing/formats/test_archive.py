@@ -121,7 +121,8 @@ def test_a_damaged_foreign_or_newer_file_is_refused_by_name(data, cause):
 
 def test_the_size_limit_stops_a_zip_bomb_and_no_honest_file(monkeypatch):
     monkeypatch.setattr(archive, "MAX_BYTES", 100)
-    large, packed = to_bytes(Thing("", (0, 0), (np.zeros((9999, 9)),), {})), io.BytesIO()
+    table = np.resize(np.random.default_rng(0).normal(size=9), (9999, 9))
+    large, packed = to_bytes(Thing("", (0, 0), (table,), {})), io.BytesIO()
     assert from_bytes(large).tables[0].shape == (9999, 9)
     with zipfile.ZipFile(io.BytesIO(large)) as source, zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as target:
         for name in source.namelist():

@@ -42,7 +42,7 @@ def test_cases_added_one_by_one_teach_as_much_as_all_at_once(first, cases):
     model = first
     for count in (4, 5, 6):
         model, totals = work_of(train(cases[:count], earlier=model))
-        assert totals["Registering, round 1 of 4"] == totals["Ranking detectors"] == 1
+        assert totals["Registering the rest"] == totals["Ranking detectors"] == 1
     afresh = finish(train(cases[:6], model.labels, BRIEF))
     assert (model.report.case_count, model.settings, model.labels) == (6, BRIEF, first.labels)
     assert mean_dice(model, cases[6:]) > mean_dice(afresh, cases[6:]) - 0.005
@@ -54,7 +54,7 @@ def test_a_corrected_case_is_learnt_anew(cases):
     off = cases[3].segmentation.moved(compose(np.eye(3), np.array([21.0, 0, 0])))
     misled = finish(train([*cases[:3], replace(cases[3], segmentation=off)], ["left kidney"], BRIEF))
     model, totals = work_of(train(cases[:4], earlier=misled))
-    assert totals["Registering, round 1 of 4"] == 1 and not model.report.warnings
+    assert totals["Registering the rest"] == 1 and not model.report.warnings
     assert mean_dice(model, cases[6:]) > mean_dice(finish(train(cases[:4], ["left kidney"], BRIEF)), cases[6:]) - 0.01
 
 

@@ -50,7 +50,7 @@ def test_probabilities_are_finite_and_match_the_segments(clean_result):
 def test_the_later_stages_improve_on_the_earlier(small_model, unseen_case):
     results = [finish(segment(small_model, unseen_case.scan, SegmentSettings(stage=stage))) for stage in STAGES]
     start, overall, structures, labels = (overlaps(each, unseen_case.segmentation).mean() for each in results)
-    assert 0.75 < min(start, overall) <= max(start, overall) < structures < labels
+    assert 0.75 < start < structures < labels and 0.75 < overall < structures
 
 
 def test_every_step_of_the_search_lowers_its_cost(clean_result):

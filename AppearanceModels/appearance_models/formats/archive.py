@@ -23,7 +23,7 @@ T = TypeVar("T")
 Upgrade = Callable[[Any, Callable[[str], np.ndarray]], None]
 """Changes a manifest's content, in place, into that of the next version. It is given a reader of arrays."""
 
-MAX_BYTES = 2 << 30  # Or the file's own size, if that is more.
+MAX_BYTES, _MOST_PACKING = 2 << 30, 10  # A file may unpack to that size, or to so many times its own.
 _MANIFEST = "manifest.json"
 _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError),  # From the zip.
@@ -113,9 +113,8 @@ def format_name(path: Path) -> str | None:
 
 def _manifest(archive: zipfile.ZipFile) -> Any:
     members = archive.infolist()
-    if sum(member.file_size for member in members) > max(
-        MAX_BYTES, archive.fp.seek(0, os.SEEK_END) if archive.fp else 0
-    ):
+    own_size = archive.fp.seek(0, os.SEEK_END) if archive.fp else 0
+    if sum(member.file_size for member in members) > max(MAX_BYTES, _MOST_PACKING * own_size):
         raise InputError(f"unpacks to more than the limit of {MAX_BYTES >> 30} GiB. Get a new copy.")
     if any(member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for member in members):
         raise ValueError("unknown compression")

@@ -14,9 +14,9 @@ from .features import BoundaryFeatures
 from .likelihood import ProfileLikelihood
 from .simulated_errors import ErrorExamples
 
-MOST_EXAMPLES = 160_000
+MOST_EXAMPLES = 60_000
 _HIDDEN = (96, 64)
-_EPOCHS = 8
+_EPOCHS = 12
 _FEWEST_STEPS, _LARGEST_BATCH = 300, 1536
 _MOST_SUBJECTS = 12  # That give the likelihood their modes.
 _HELD_OUT = 5  # Each network is calibrated on one in this many subjects, which it does not learn from.

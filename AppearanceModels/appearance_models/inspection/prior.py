@@ -27,7 +27,6 @@ from .resemblance import Resemblance
 from .simulated_errors import ErrorExamples, simulate_errors
 
 _WRONG_SEGMENTS, _FEWEST, _MOST = 80, 3, 24  # In all, and of each subject.
-_KEPT_EXAMPLES = 60_000  # After learning, to learn from again when subjects come or go.
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,8 +48,7 @@ class Prior(MultimodalPrior):
             return self
         examples = [self.examples[subject.name] for subject in self.subjects]
         learnt = yield from train_classifier(examples, self.features, self.likelihood_of, self.settings.seed, executor)
-        kept = {name: each.thinned(_KEPT_EXAMPLES // len(examples)) for name, each in self.examples.items()}
-        return replace(self, examples=kept, likelihood=learnt[0], networks=learnt[1])
+        return replace(self, likelihood=learnt[0], networks=learnt[1])
 
     @cached_property
     def classifier(self) -> BoundaryClassifier:
@@ -121,4 +119,4 @@ def _examples(
 ) -> ErrorExamples:
     outline, count = protocol.outline(new[0], settings), min(max(_WRONG_SEGMENTS // subjects, _FEWEST), _MOST)
     examples = simulate_errors(outline, new[1], partial(features.of, ct=protocol.ct), protocol.ct, count, settings.seed)
-    return examples.first(2 * MOST_EXAMPLES // subjects)
+    return examples.thinned(MOST_EXAMPLES // subjects)
