@@ -1,64 +1,55 @@
-"""Against multi-atlas segmentation with ANTs and with greedy, on the first few test cases.
+"""Against multi-atlas segmentation, on the first five test cases. Times are processor seconds on one thread.
 
-Times are processor seconds, summed over threads. The peers take most of an hour, so their results are kept.
+The peer takes about an hour, so its results are kept.
 """
 
 import json
 import time
+from functools import partial
 
 import numpy as np
 
 from appearance_models.cohort.finding import read_cohort
 from appearance_models.imaging.metrics import dice
-from appearance_models.imaging.sitk_images import array_of
-from appearance_models.runtime.progress import finish
-from appearance_models.segmentation.segmenting import segment
-from benchmarks.measure import Row
-from benchmarks.peers import ants_registration, greedy_registration, images_of, voted_labels
-from benchmarks.training import KEPT, trained_model
+from appearance_models.runtime.executors import local_executor
+from benchmarks.measure import KEPT, Row
+from benchmarks.multi_atlas import boxed, fused, registered
+from benchmarks.outcomes import outcome
+from benchmarks.training import trained_model
 
-PEERS = {"ANTs SyN": ants_registration, "greedy": greedy_registration}
-CASES_AND_ATLASES = {
-    "head-t1": (1, 10),
-    "brain-manual": (1, 10),
-    "hippocampus": (5, 20),
-    "abdomen-mr": (1, 10),
-    "mandible-ct": (3, 10),
-}
+CASES = 5
+ATLASES = {"hippocampus": 40, "mandible-ct": 10, "heart-cine": 18, "head-t1": 40, "abdomen-mr": 10}
 
 
 def run(data):
-    for cohort, (count, atlas_count) in CASES_AND_ATLASES.items():
-        model, cases = trained_model(data, cohort), read_cohort(data / cohort / "test")[:count]
-        atlases = read_cohort(data / cohort / "train")[:atlas_count]
-        own_result(model, cases[0])
-        seconds, overlaps = zip(*(own_result(model, case) for case in cases), strict=True)
-        for peer in PEERS:
-            peer_seconds, peer_overlaps = zip(*(peer_result(peer, case, atlases) for case in cases), strict=True)
-            pairs = zip(model.labels, np.mean(overlaps, axis=0), np.mean(peer_overlaps, axis=0), strict=True)
-            kidneys = [
-                f"; {label.name} {own:.3f} against {its:.3f}" for label, own, its in pairs if "kidney" in label.name
-            ]
-            quality = f"Dice {np.mean(overlaps):.3f} against {np.mean(peer_overlaps):.3f}{''.join(kidneys)}"
-            work = f"segment a loaded scan, `{cohort}`, first {count}"
-            yield Row(work, np.mean(seconds), f"{peer}, {atlas_count} atlases", np.mean(peer_seconds), quality)
+    for cohort, count in ATLASES.items():
+        cases, atlases = read_cohort(data / cohort / "test")[:CASES], read_cohort(data / cohort / "train")[:count]
+        with local_executor() as executor:
+            peer = np.mean(list(executor.map(partial(peer_result, cohort, atlases), cases)), axis=0)
+            seconds, own = np.mean(executor.submit(own_results, trained_model(data, cohort), cases).result(), axis=0)
+        quality = f"Dice {own:.3f} against {peer[1]:.3f}, and {peer[2]:.3f} from the better half of the atlases"
+        work = f"segment a loaded scan, `{cohort}`, first {len(cases)}"
+        yield Row(work, seconds, f"joint label fusion of {count}", peer[0], quality)
 
 
-def own_result(model, case):
-    scan, truth = case.load()
-    start = time.process_time()
-    segments = finish(segment(model, scan)).segmentation.segments
-    seconds = time.process_time() - start
-    return seconds, [dice(each.on(scan.grid), truth.find(each.label.name).on(scan.grid)) for each in segments]
+def own_results(model, cases):
+    results = []
+    for loaded in (case.load() for case in cases):
+        start, found = time.process_time(), outcome(model, *loaded)
+        results.append((time.process_time() - start, found.mean_dice))
+    return results
 
 
-def peer_result(peer, case, atlases):
-    """Seconds, and the Dice of each label in the order of their values."""
-    kept = KEPT / f"{peer.split()[0].lower()}-{case.name}.json"
-    if not kept.exists():
-        (fixed, truth), images = images_of(case), [images_of(atlas) for atlas in atlases]
-        start = time.process_time()
-        found = voted_labels(PEERS[peer], fixed, images)
-        seconds, truth = time.process_time() - start, array_of(truth)
-        kept.write_text(json.dumps([seconds, [dice(found == value, truth == value) for value in np.unique(truth)[1:]]]))
+def peer_result(cohort, atlases, case):
+    """Seconds and mean Dice with all the atlases, and the Dice with the half that are most like the scan."""
+    if not (kept := KEPT / f"fusion.{cohort}.{case.name}.json").exists():
+        (scan, truth), start = boxed(case), time.process_time()
+        warped = [registered(scan, *boxed(atlas)) for atlas in atlases]
+        found, seconds = fused(scan, warped), time.process_time() - start
+        warped.sort(key=lambda each: -np.corrcoef(each[0].ravel(), scan.array.ravel())[0, 1])
+        dices = [
+            np.mean([dice(each == value, truth.array == value) for value in np.unique(truth.array)[1:]])
+            for each in (found, fused(scan, warped[: len(warped) // 2]))
+        ]
+        kept.write_text(json.dumps([seconds, *dices]))
     return json.loads(kept.read_text())

@@ -1,4 +1,4 @@
-"""From process start to exit: ``--help``, and ``segment`` of one 1 mm brain beside an affine registration of it."""
+"""From process start to exit: ``--help``, and each command on a small scan and on large ones."""
 
 import os
 import statistics
@@ -7,16 +7,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-import numpy as np
-import SimpleITK as sitk
-
 import appearance_models
 from appearance_models.cohort.finding import read_cohort
-from appearance_models.imaging.metrics import dice
-from appearance_models.imaging.sitk_images import array_of
-from appearance_models.io.reading import read_segmentation
-from benchmarks.measure import Row, timed
-from benchmarks.peers import simpleitk_registration
+from benchmarks.measure import Row
 from benchmarks.training import model_file
 
 # A small process starts the command, because a child's peak memory counts its parent's.
@@ -31,25 +24,16 @@ print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).
 def run(data):
     for argv in (["--help"], ["segment", "--help"]):
         yield Row(f"`{' '.join(argv)}`", measured(argv, 5)[0])
-    yield from rows(model_file(data, "brain-manual"), data)
-
-
-def rows(model, data):
-    """`model` was trained on brain-manual/train. The peer's time leaves out its start and its reading."""
-    atlas, case = (read_cohort(data / "brain-manual" / part)[0] for part in ("train", "test"))
-    with tempfile.TemporaryDirectory() as folder:
-        output = Path(folder) / "brain.seg.nrrd"
-        seconds, peak = measured(["segment", model, case.image, "-o", output, "--json"], 3)
-        found = read_segmentation(output).label_map().array
-    fixed, moving = (sitk.ReadImage(each.image, sitk.sitkFloat32) for each in (case, atlas))
-    labels = sitk.ReadImage(atlas.segmentation)
-    (_, carried), peer_seconds = timed(lambda: simpleitk_registration(fixed, moving, labels, deformable=False))
-    truth = array_of(sitk.ReadImage(case.segmentation))
-    ours, peer = (
-        np.mean([dice(each == value, truth == value) for value in case.dataset.labels]) for each in (found, carried)
-    )
-    quality = f"Dice {ours:.3f} against {peer:.3f}; peak memory {peak / 1e9:.2f} GB"
-    yield Row("`segment` of a 1 mm brain, process start to file", seconds, "SimpleITK affine", peer_seconds, quality)
+    for cohort in ("hippocampus", "abdomen-mr", "brain-manual"):
+        model, case = model_file(data, cohort), read_cohort(data / cohort / "test")[0]
+        with tempfile.TemporaryDirectory() as folder:
+            for command, *rest in (
+                ("segment", "-o", f"{folder}/result.seg.nrrd"),
+                ("inspect", case.segmentation, "-o", f"{folder}/report"),
+                ("refine", case.segmentation, "-o", f"{folder}/refined.seg.nrrd"),
+            ):
+                seconds, peak = measured([command, model, case.image, *rest, "--json"], 3)
+                yield Row(f"`{command}` of one `{cohort}` scan", seconds, quality=f"peak memory {peak / 1e9:.2f} GB")
 
 
 def measured(argv, repeats):

@@ -48,10 +48,27 @@ def vertex_gaussians(prior, indices):
     return VertexGaussians(usual.modes, usual.probabilities, usual.locations, means, precisions)
 
 
+@dataclass(frozen=True, eq=False)
+class NoPrior(ProfileLikelihood):
+    """It tells the classifier nothing."""
+
+    def evidence(self, described, features, places):
+        return 0 * super().evidence(described, features, places)
+
+    def log_likelihoods(self, described, features, places, shift):
+        return np.zeros(len(features), np.float32)
+
+
+def no_prior(prior, indices):
+    usual = prior.likelihood_of(indices)
+    return NoPrior(usual.modes, usual.probabilities, usual.locations)
+
+
 VARIANTS = {
     "modes with spatial probabilities": lambda prior, indices: prior.likelihood_of(indices),
     "modes without place": without_place,
     "one Gaussian for each vertex": vertex_gaussians,
+    "no prior": no_prior,
 }
 
 

@@ -7,8 +7,8 @@ from appearance_models.imaging.grid import Grid
 from appearance_models.imaging.volume import Volume
 
 
-def perturbed(scan, structures, random, resampled):
-    """A scan after a random motion, and that motion (4, 4). Unless it is `resampled`, only its header moves.
+def perturbed(scan, structures, random):
+    """A scan after a random motion, and that motion (4, 4).
 
     It is turned by up to 30 degrees about any axis, scaled by up to 15% and shifted by up to 300 mm. It gets a bias
     field of up to 30% and noise of up to 5% of its bright intensities. Then a quarter of its view is cut from one side,
@@ -18,8 +18,7 @@ def perturbed(scan, structures, random, resampled):
     linear = random.uniform(0.85, 1.15) * rotation(np.radians(random.uniform(0, 30)) * axis / np.linalg.norm(axis))
     motion = compose(linear, random.uniform(-300, 300, 3))
     moved = scan.moved(motion)
-    if resampled:
-        moved = moved.resampled(scan.grid.moved(compose(np.eye(3), moved.grid.centre - scan.grid.centre)), outside=0)
+    moved = moved.resampled(scan.grid.moved(compose(np.eye(3), moved.grid.centre - scan.grid.centre)), outside=0)
     array, grid = moved.array, moved.grid
 
     bias = Volume(

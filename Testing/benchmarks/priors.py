@@ -39,7 +39,7 @@ def run(data):
         seconds = timed(lambda: subprocess.run(command, check=True, capture_output=True))[1]
         prior, megabytes = PRIOR_FORMAT.load(path), path.stat().st_size / 1e6
     yield Row(
-        "a whole prior from 10 livers, files to file", seconds, quality=f"{len(prior.modes)} modes, {megabytes:.0f} MB"
+        "a whole prior from 10 livers, files to file", seconds, quality=f"{len(prior.modes)} modes, {megabytes:.1f} MB"
     )
     samplings = [_complete(subject.sampling) for subject in prior.subjects]
     yield _sweep_row(samplings)
@@ -62,7 +62,7 @@ def _sweep_row(samplings):
         floor = VARIANCE_FLOOR * features.var(axis=0).mean()
         return [GaussianMixture(count, reg_covar=floor, random_state=0).fit(features) for count in COUNTS]
 
-    sets = [sampling.features[sampling.seen].astype(float) for sampling in samplings]
+    sets = [sampling.features[sampling.seen] for sampling in samplings]
     likelihoods, seconds = timed(lambda: [ours(each) for each in sets])
     mixtures, peer_seconds = timed(lambda: [theirs(each) for each in sets])
     peer = np.mean([mixture.score(each) for each, row in zip(sets, mixtures, strict=True) for mixture in row])

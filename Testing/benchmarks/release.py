@@ -28,16 +28,12 @@ print(json.dumps(rows))
 
 def run(data):
     for cohort in COHORTS:
-        now, before = (
-            np.array(
-                json.loads(
-                    subprocess.check_output([sys.executable, "-c", SCRIPT, model, data / cohort / "test"], cwd=package)
-                )
-            )
-            for model, package in (
-                (KEPT / f"{cohort}.aam", ROOT / "AppearanceModels"),
-                (KEPT / f"{cohort}.released.aam", released()),
-            )
-        )
+        now = measured(ROOT / "AppearanceModels", KEPT / f"{cohort}.aam", data / cohort / "test")
+        before = measured(released(), KEPT / f"{cohort}.released.aam", data / cohort / "test")
         quality = f"Dice {now[:, 1].mean():.4f} against {before[:, 1].mean():.4f}"
         yield Row(f"`am.segment` on `{cohort}`", np.median(now[:, 0]), "0.1.0", np.median(before[:, 0]), quality)
+
+
+def measured(package, model, cases):
+    """Each case's seconds and mean Dice."""
+    return np.array(json.loads(subprocess.check_output([sys.executable, "-c", SCRIPT, model, cases], cwd=package)))

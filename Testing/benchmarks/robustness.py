@@ -11,24 +11,19 @@ from benchmarks.measure import Row
 from benchmarks.perturbations import perturbed
 from benchmarks.training import trained_model
 
-COPIES = 10
+COPIES = 5
 
 
 def run(data):
-    model, cases = trained_model(data, "head-t1"), read_cohort(data / "head-t1" / "test")
-    for resampled in (False, True):
-        yield perturbed_row(model, cases, resampled)
-
-
-def perturbed_row(model, cases, resampled):
     """Each result is carried back to the unperturbed scan's voxels, and scored there."""
+    model, cases = trained_model(data, "head-t1"), read_cohort(data / "head-t1" / "test")
     random, losses, flagged = np.random.default_rng(0), [], []
     for case in cases:
         scan, truth = case.load()
         corners = np.concatenate([each.mask.grid.corners for each in truth.segments])
         usual = outcome(model, scan, truth, np.eye(4))[0]
         for _ in range(COPIES):
-            changed, motion = perturbed(scan, corners, random, resampled)
+            changed, motion = perturbed(scan, corners, random)
             overlap, doubtful = outcome(model, changed, truth, motion)
             losses.append(usual - overlap)
             flagged.append(doubtful)
@@ -37,7 +32,7 @@ def perturbed_row(model, cases, resampled):
         f"{np.mean(losses <= 0.03):.1%} within 0.03 Dice; mean loss {losses.mean():.3f}, worst {losses.max():.3f}; "
         f"{np.sum(flagged & (losses > 0.03))} of the other {np.sum(losses > 0.03)} flagged"
     )
-    return Row(f"{len(losses)} perturbed heads, {'resampled' if resampled else 'moved by the header'}", quality=quality)
+    yield Row(f"{len(losses)} perturbed heads", quality=quality)
 
 
 def outcome(model, scan, truth, motion):
