@@ -6,6 +6,7 @@ import shlex
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import appearance_models
@@ -77,7 +78,9 @@ def test_the_python_page(follow):
 
 
 def test_the_file_formats_page(follow):
-    assert follow("file-formats.md")["vertices"].shape[1] == 3
+    read = follow("file-formats.md")
+    assert read["how"]
+    np.testing.assert_array_equal(read["profiles"], appearance_models.load_prior("liver.mpam").subjects[0].window)
 
 
 def test_the_decathlon_page(follow, real_data):

@@ -36,7 +36,7 @@ SUBJECTS = (
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder of cohorts that docs/benchmarks.md describes")
+    parser.add_argument("data", type=Path, help="the folder of cohorts that docs/cohorts.md describes")
     parser.add_argument("subjects", nargs="*", metavar="SUBJECT", help=f"any of {', '.join(SUBJECTS)} (default: all)")
     arguments = parser.parse_args()
     print("| work | time | peer | its time | ratio | quality |\n|---|---|---|---|---|---|")

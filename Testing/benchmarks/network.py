@@ -34,10 +34,9 @@ def run(data):
             models = MODEL_FORMAT.load(KEPT / "brief.aam"), trained_model(data, cohort, count)
             ours = [np.mean([each.mean_dice for each in outcomes(model, tests)]) for model in models]
             times, peer = np.transpose([peer_result(cohort, folder, tests, each, seconds) for each in BUDGETS])
+            own, other = (f"{name}, {count or 'all'}" * (place == 1) for name in ("ours", "U-Net"))
             curves += [
-                Curve(
-                    f"ours, {count or 'all'}" * (place == 1), np.array([brief, seconds]), np.array(ours), colour, "bold"
-                ),
+                Curve(own, np.array([brief, seconds]), np.array(ours), colour, "bold"),
                 Curve(other, times, peer, colour, "dashed"),
                 Curve("", np.r_[brief, seconds, times], np.r_[ours, peer], colour, "marks"),
             ]

@@ -1,4 +1,3 @@
-import itertools
 import re
 from contextlib import suppress
 
@@ -6,6 +5,7 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
+from appearance_models.aam.search import fit
 from appearance_models.errors import NotFoundError
 from appearance_models.imaging.affine import compose, rotation, turn_of
 from appearance_models.imaging.grid import Grid
@@ -13,7 +13,7 @@ from appearance_models.imaging.metrics import dice
 from appearance_models.imaging.pyramid import Pyramid
 from appearance_models.imaging.volume import Volume
 from appearance_models.runtime.progress import finish
-from appearance_models.segmentation.location import locate_near, relocate
+from appearance_models.segmentation.location import locate_near, match_parts, relocate
 from appearance_models.segmentation.poses import even_turns
 from appearance_models.segmentation.segmenting import find, segment
 from appearance_models.segmentation.settings import STAGES, SegmentSettings
@@ -53,12 +53,30 @@ def test_the_later_stages_improve_on_the_earlier(small_model, unseen_case):
     assert 0.75 < start < structures < labels and 0.75 < overall < structures
 
 
-def test_every_step_of_the_search_lowers_its_cost(clean_result):
-    steps = [
-        pair for pair in itertools.pairwise(clean_result.fitting.iterations) if pair[0].resolution == pair[1].resolution
-    ]
-    assert len(steps) > 3
-    assert all(after.cost < before.cost for before, after in steps)
+def start_overlap(model, instance, truth):
+    warp = model.aam.overall.shape.warp(instance)
+    return np.mean([each.overlap(warp, truth.find(each.label.name)) for each in model.structures])
+
+
+def test_the_search_brings_a_displaced_start_back(small_model, unseen_case, clean_result):
+    model, pose = small_model.aam.overall, clean_result.fitting.overall.instance.pose
+    start = model.shape.mean(compose(np.eye(3), np.array([12.0, -10, 14])) @ pose)
+    end = fit(model, Pyramid.of(unseen_case.scan), start).instance
+    before, after = (start_overlap(small_model, each, unseen_case.segmentation) for each in (start, end))
+    assert before < 0.55 and after > 0.8
+
+
+def test_geometry_finds_the_body_beside_a_clearer_one_in_pieces(small_model, unseen_case):
+    """Each part correlates best in the pieces, which is the paper's case for geometry."""
+    clear, random = unseen_case.scan.array.astype(np.float32), np.random.default_rng(0)
+    pieces = np.roll(clear, np.array(clear.shape) // 2, (0, 1, 2))
+    both = np.concatenate([clear + random.normal(0, 120, clear.shape), pieces], axis=2)
+    scan = Pyramid.of(Volume(both.astype(np.float32), Grid(both.shape, unseen_case.scan.grid.affine)))
+    alone, with_geometry = (
+        start_overlap(small_model, match_parts(small_model, scan, start).instance, unseen_case.segmentation)
+        for start in ("correlation", "parts")
+    )
+    assert alone < 0.3 and with_geometry > 0.65
 
 
 TWINS = {

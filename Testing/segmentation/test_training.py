@@ -3,10 +3,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from sklearn.decomposition import PCA
 
 from appearance_models.cohort.case import LoadedCase
 from appearance_models.formats.aam import MODEL_FORMAT, checkpoints_in
-from appearance_models.imaging.affine import compose
+from appearance_models.imaging.affine import compose, fit_similarity, transform
 from appearance_models.imaging.metrics import dice
 from appearance_models.imaging.segmentation import Segment
 from appearance_models.runtime.progress import finish
@@ -119,9 +120,12 @@ def test_one_case_is_enough(coarse_cases, count, tmp_path):
 def test_the_report_describes_the_shape_model(small_model):
     report = small_model.report
     assert not report.warnings
-    assert (np.diff(report.compactness) >= 0).all()
-    assert 0.5 < report.compactness[-1] <= 1
-    assert (np.diff(report.generalisation) <= 0).all()
+    points = small_model.aam.overall.shape.points
+    shapes = [each.warp(points) for each in small_model.cases]
+    rows = np.array([transform(np.linalg.inv(fit_similarity(points, each)), each).ravel() for each in shapes])
+    shares = PCA(len(rows) - 1).fit(rows).explained_variance_ratio_.cumsum()
+    np.testing.assert_allclose(report.compactness / report.compactness[-1], shares, atol=0.05)  # A lattice smooths.
+    assert report.compactness[-1] > 0.5 and report.generalisation[-1] < 0.9 * report.generalisation[0]
 
 
 def test_an_appearance_mode_changes_shape_and_texture(small_model):

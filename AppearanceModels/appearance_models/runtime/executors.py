@@ -39,11 +39,22 @@ def map_steps(
 ) -> Steps[list[Result]]:
     """Apply `function` to each item, in this process if there is no executor. Results keep the items' order."""
     results: list[Result] = []
-    yield Progress(stage, 0, len(items))
-    for result in executor.map(function, items) if executor else map(function, items):
-        results.append(result)
-        yield Progress(stage, len(results), len(items))
+    yield from each_step(function, items, results.append, stage, executor)
     return results
+
+
+def each_step(
+    function: Callable[[Item], Result],
+    items: Sequence[Item],
+    take: Callable[[Result], None],
+    stage: str,
+    executor: Executor | None,
+) -> Steps[None]:
+    """As `map_steps`, but each result is handed to `take` and not kept."""
+    yield Progress(stage, 0, len(items))
+    for done, result in enumerate(executor.map(function, items) if executor else map(function, items), 1):
+        take(result)
+        yield Progress(stage, done, len(items))
 
 
 @contextmanager

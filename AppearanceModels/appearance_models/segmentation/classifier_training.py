@@ -21,7 +21,7 @@ from ..imaging.volume import Volume
 from ..learning.network import Network, train_network
 from ..registration.channels import aligned
 from ..registration.summaries import TrainingSet
-from ..runtime.executors import map_steps
+from ..runtime.executors import each_step
 from ..runtime.progress import Steps
 from .classifier import VoxelClassifier
 from .features import FeatureLayout, FeatureVolume, VoxelFeatures, standardised
@@ -107,7 +107,7 @@ def learn_network(
     executor: Executor | None,
 ) -> Steps[Network]:
     """The network that follows the classifier's own."""
-    number, effort = len(classifier.networks), schedule.effort
+    number, layout, effort = len(classifier.networks), classifier.layout, schedule.effort
     configuration, name = CONFIGURATIONS[number], f"pass {number + 1} of {len(CONFIGURATIONS)}"
     share = min(effort, 2) ** 0.5
     volumes = max(configuration.volumes * min(max(share, 1), 2.2 * effort), _LEAST_VOLUMES)
@@ -120,8 +120,10 @@ def learn_network(
         for run in runs
     ]
     drawing = partial(_draw, classifier, schedule.unknown, rows)
-    tables = yield from map_steps(drawing, work, f"Drawing examples, {name}", executor)
-    features, targets = _joined(tables)
+    most = (rows + len(layout.structures)) * copies * len(cases)
+    examples = _Examples(most, layout.feature_count(number), len(layout.answered[number]))
+    yield from each_step(drawing, work, examples.add, f"Drawing examples, {name}", executor)
+    features, targets = (column[: examples.count] for column in examples.columns)
     samples = int(min(configuration.samples * effort, 12 * max(effort, 1) * len(targets)))
     start = schedule.earlier.networks[number] if schedule.earlier else None
     with ThreadPoolExecutor(1) if executor else nullcontext() as thread:
@@ -134,7 +136,7 @@ def learn_network(
                 schedule.seed[0],
                 f"Learning to label, {name}",
                 int(np.clip(samples // 1000, 128, 2048)),
-                schedule.decay(len(classifier.layout.structures)),
+                schedule.decay(len(layout.structures)),
                 start,
                 schedule.pace,
                 thread,
@@ -142,15 +144,16 @@ def learn_network(
         )
 
 
-def _joined(tables: list[tuple[np.ndarray, np.ndarray]]) -> list[np.ndarray]:
-    """Each column's rows together. `tables` is emptied on the way, so that no row is held twice."""
-    end = sum(len(each[0]) for each in tables)
-    columns = [np.empty((end, each.shape[1]), each.dtype) for each in tables[0]]
-    while tables:
-        for column, piece in zip(columns, tables.pop(), strict=True):
-            column[end - len(piece) : end] = piece
-        end -= len(piece)
-    return columns
+class _Examples:
+    """Rows that are copied together as they come, so that none is held twice. Room that stays unused costs nothing."""
+
+    def __init__(self, most: int, features: int, answers: int) -> None:
+        self.columns, self.count = (np.empty((most, features), np.int8), np.empty((most, answers), np.float16)), 0
+
+    def add(self, pieces: tuple[np.ndarray, np.ndarray]) -> None:
+        for column, piece in zip(self.columns, pieces, strict=True):
+            column[self.count : self.count + len(piece)] = piece
+        self.count += len(pieces[0])
 
 
 def _draw(
