@@ -31,14 +31,17 @@ def boxed(case):
 
 def registered(scan, atlas, labels):
     """The atlas and its labels as arrays on the scan's grid, with the settings of greedy's quick start."""
-    images = {"fixed": scan, "moving": atlas, "labels": labels}
+    images = {"fixed": scan, "moving": atlas}
     inputs = {name: sitk.Cast(to_image(each), sitk.sitkFloat64) for name, each in images.items()}
     greedy, common = Greedy3D(), "-V 0 -threads 1 -i fixed moving -m NCC 2x2x2 -n 100x50x10"
     greedy.execute(f"{common} -a -dof 12 -ia-identity -o affine", out=io.StringIO(), affine=None, **inputs)
     greedy.execute(f"{common} -it affine -o warp", warp=None)
-    reslice = "-V 0 -threads 1 -rf fixed -rm moving warped -ri LABEL 0.2vox -rm labels carried -r warp affine"
-    greedy.execute(reslice, warped=None, carried=None)
-    return array_of(greedy["warped"]), array_of(greedy["carried"]).round()
+    greedy.execute("-V 0 -threads 1 -rf fixed -rm moving warped -rc moves -r warp affine", warped=None, moves=None)
+    moves = array_of(greedy["moves"])
+    found = Segmentation.from_label_map(labels, {}).segments
+    shares = [each.mask.padded(1).sample(scan.grid.points() + moves) for each in found]
+    values = np.array([0, *(each.label.value for each in found)])
+    return array_of(greedy["warped"]), values[np.argmax([1 - sum(shares), *shares], axis=0)]
 
 
 def fused(scan, atlases):

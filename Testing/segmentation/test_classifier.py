@@ -1,12 +1,16 @@
 import numpy as np
+from scipy.special import expit
 
-from appearance_models.segmentation.classifier import _pooled
+from appearance_models.segmentation.classifier import _answer
 
 
 def test_each_voxel_gets_the_mean_of_the_answers_about_it():
-    random, shape = np.random.default_rng(0), (5, 4, 6)
-    offsets = np.array([[0, 0, 0], [-2, 0, 0], [2, 0, 0], [0, 1, 0], [0, 0, -1]])
-    chosen = np.flatnonzero(random.uniform(size=shape) < 0.6)
-    logits, places = random.normal(size=(len(chosen), 5)), np.column_stack(np.unravel_index(chosen, shape))
-    expected = [logits[(places[:, None] + offsets == place).all(axis=2)].mean() for place in places]
-    np.testing.assert_allclose(_pooled(logits, chosen, offsets, shape), expected, atol=1e-5)
+    random, probability = np.random.default_rng(0), np.full((5, 4, 6), 0.25, np.float32)
+    offsets, expected = np.array([[0, 0, 0], [-2, 0, 0], [2, 0, 0], [0, 1, 0], [0, 0, -1]]), probability.copy()
+    voxels = np.flatnonzero(random.uniform(size=probability.shape) < 0.6)
+    logits, sources = random.normal(size=(len(voxels[::2]), 5)), np.argwhere(probability)[voxels[::2]]
+    for place in np.argwhere(probability)[voxels]:
+        if (about := (sources[:, None] + offsets == place).all(axis=2)).any():
+            expected[tuple(place)] = expit(logits[about].mean())
+    _answer(probability, voxels, voxels[::2], offsets, logits)
+    np.testing.assert_allclose(probability, expected, atol=1e-5)

@@ -46,26 +46,37 @@ class VoxelClassifier:
         for number, network in enumerate(self.networks):
             steps = [self.layout.steps(number, index) for index in range(len(probabilities))]
             voxels = list(map(self.layout.features.undecided, probabilities, steps))
-            tables = volume.features(number, probabilities, voxels)
-            for index, (probability, chosen, table) in enumerate(zip(probabilities, voxels, tables, strict=True)):
+            looks = [
+                _checkered(chosen, probability.shape) if self.layout.is_checkered(number, index) else chosen
+                for index, (probability, chosen) in enumerate(zip(probabilities, voxels, strict=True))
+            ]
+            for index, table in enumerate(volume.features(number, probabilities, looks)):
                 offsets = self.layout.answer_offsets(number, index)
                 logits = network.logits(table).reshape(len(table), len(offsets))
-                probability.ravel()[chosen] = expit(_pooled(logits, chosen, offsets, probability.shape))
+                _answer(probabilities[index], voxels[index], looks[index], offsets, logits)
             probabilities = list(map(_filled_in, probabilities, steps))
         return probabilities
 
 
-def _pooled(logits: np.ndarray, chosen: np.ndarray, offsets: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    """For the `chosen` voxels (N,) of an array, the mean of all `logits` (N, T) that were given for each."""
+def _checkered(voxels: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    return voxels[np.sum(np.unravel_index(voxels, shape), axis=0) % 2 == 0] if len(voxels) else voxels
+
+
+def _answer(
+    probability: np.ndarray, voxels: np.ndarray, looks: np.ndarray, offsets: np.ndarray, logits: np.ndarray
+) -> None:
+    """Each of the `voxels` takes the mean of the `logits` (N, T) that the `looks` (N,) have given for it, if any."""
+    if not len(looks):
+        return
     rim = abs(offsets).max(axis=0)
-    totals, looked = np.zeros((2, *(shape + 2 * rim)), np.float32)
+    totals, counts = np.zeros((2, *(probability.shape + 2 * rim)), np.float32)
     strides = np.array(totals.strides) // totals.itemsize
-    places = strides @ (np.array(np.unravel_index(chosen, shape)) + rim[:, None]) if len(chosen) else chosen
-    looked.ravel()[places], counts = 1, np.float32(0)
+    sources, places = (strides @ (np.unravel_index(each, probability.shape) + rim[:, None]) for each in (looks, voxels))
     for shift, column in zip(offsets @ strides, logits.T, strict=True):
-        totals.ravel()[places + shift] += column
-        counts = counts + looked.take(places - shift)
-    return totals.take(places) / counts
+        totals.ravel()[sources + shift] += column
+        counts.ravel()[sources + shift] += 1
+    answered = counts.take(places) > 0
+    probability.ravel()[voxels[answered]] = expit(totals.take(places[answered]) / counts.take(places[answered]))
 
 
 def _filled_in(array: np.ndarray, steps: np.ndarray) -> np.ndarray:

@@ -108,6 +108,10 @@ class FeatureLayout:
         wanted = self.band_widths[index] / (self.features.band_samples or np.inf) * (number == 0)
         return np.maximum(wanted // self.spacing, 1).astype(int)
 
+    def is_checkered(self, number: int, index: int) -> bool:
+        """Whether a later pass leaves every other voxel of a large structure to its neighbours' answers."""
+        return bool(number and len(self.answered[number]) > 1 and self.steps(0, index).max() > 1)
+
     def answer_offsets(self, number: int, index: int) -> np.ndarray:
         """`answered` in voxels, for one structure."""
         return self.answered[number] * self.steps(number, index) * self.sides[index]
@@ -257,4 +261,5 @@ def _standardised(scan: Volume, grid: Grid, anchors: np.ndarray) -> Volume:
 
 
 def _bytes(values: np.ndarray) -> np.ndarray:
-    return np.rint(np.clip(values, -127, 127)).astype(np.int8)
+    """`values` are overwritten."""
+    return np.rint(np.clip(values, -127, 127, out=values), out=np.empty(values.shape, np.int8), casting="unsafe")
