@@ -22,18 +22,21 @@ from benchmarks.other_segmenters import as_segmentation
 
 @dataclass(frozen=True)
 class Recipe:
-    """Compared on held-out training cases."""
-
-    width: int = 8
-    rate: float = 0.01
+    width: int  # of the first layer
     patch_voxels: int = 32**3
     label_voxels: int = 100_000  # Larger structures are learnt at a lower resolution.
     batch: int = 2
-    balance: float = 0.5
-    frozen: float = 0.5
+    balance: float = 0.25  # the power of a class's size that its voxels are weighted down by
+    frozen: float = 0.7  # the share of the time after which the batch statistics stay fixed
 
 
-RECIPES = {}
+RATE = 0.01
+RECIPES = {  # Each is from several trials on held-out training cases.
+    "hippocampus": Recipe(8, balance=0, frozen=1),
+    "head-t1": Recipe(16, batch=1),
+    "abdomen-mr": Recipe(12, label_voxels=20_000),
+    "heart-cine": Recipe(12, 24**3, 10_000),
+}
 
 
 class UNet(nn.Module):
@@ -64,7 +67,7 @@ class Learner:
     """The plan and the prepared cases, from which networks are trained."""
 
     def __init__(self, cases, recipe=Recipe()):
-        loaded = [(Pyramid.of(scan).scan.reoriented(), truth) for scan, truth in (case.load() for case in cases)]
+        loaded = [(Pyramid.of(scan).scan, truth) for scan, truth in (case.load() for case in cases)]
         self.recipe, self.labels = recipe, [each.label for each in loaded[0][1].segments]
         self.spacing = np.median([scan.grid.spacing for scan, _ in loaded], axis=0)
         while loaded[0][1].union().volume / self.spacing.prod() > recipe.label_voxels:
@@ -139,9 +142,8 @@ class Learner:
         random, count = np.random.default_rng(seed), len(self.labels) + 1
         network = UNet(count, self.recipe.width, self.strides).to(memory_format=torch.channels_last_3d)
         optimiser, start = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True), time.perf_counter()
-        self.steps = 0
         while (done := (time.perf_counter() - start) / seconds) < 1:
-            optimiser.param_groups[0]["lr"] = self.recipe.rate * min(0.1 + 20 * done, 1, 1.5 * (1 - done))
+            optimiser.param_groups[0]["lr"] = RATE * min(0.1 + 20 * done, 1, 1.5 * (1 - done))
             network.train(done < self.recipe.frozen)  # The last steps see the statistics that a whole scan will.
             patches, labels = map(
                 torch.stack, zip(*(self._patch(random) for _ in range(self.recipe.batch)), strict=True)
@@ -155,12 +157,11 @@ class Learner:
             weights = (sizes + 50.0) ** -self.recipe.balance
             (-(weights[labels] * right).sum() / (weights * sizes).sum() - dices[sizes > 0].mean()).backward()
             optimiser.step()
-            self.steps += 1
         return network.eval()
 
     def segment(self, network, scan, truth):
         """Each structure's largest piece, with the values of `truth`."""
-        inputs, grid = self._inputs(Pyramid.of(scan).scan.reoriented())
+        inputs, grid = self._inputs(Pyramid.of(scan).scan)
         with torch.no_grad():
             maps = Volume(_logits(network, inputs[None])[0].softmax(-1).numpy(), grid)
         values, box = np.zeros(scan.grid.shape, np.uint8), scan.grid.box_around(grid.corners)
