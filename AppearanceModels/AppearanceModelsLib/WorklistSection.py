@@ -179,6 +179,8 @@ class WorklistSection(Section):
         if self.desk.is_running:
             self._keepNote()
             self.desk.want(name)
+            if name == self.case.name and self.case.is_open and not self.case.is_untouched:  # It is not read again.
+                self.findings.present()
 
     def _present(self) -> None:
         self._noted, self.ui.noteEdit.text = self.case.name, self.desk.worklist.ledger.row(self.case.name).note

@@ -1,18 +1,33 @@
 """Steering the application's views."""
 
+from collections.abc import Callable
+
 import numpy as np
 import qt
 import slicer
 from vtkmodules.vtkRenderingCore import vtkCamera
 
 from appearance_models.scene.frames import flipped
-from appearance_models.scene.pairing import outline_nodes, scans_of
+from appearance_models.scene.pairing import outline_nodes, outputs_elsewhere, scans_of
 
 _STANDING_IN = "AppearanceModels.StandingIn"
+_hiders: dict[str, Callable[[], None]] = {}  # By module.
+
+
+def share(module: str, hide: Callable[[], None]) -> None:
+    """Say what takes all of a panel's drawings out of the views."""
+    _hiders[module] = hide
+
+
+def take(module: str) -> None:
+    """Hide the other panel's drawings, unless the user is elsewhere and may be looking at them."""
+    for other, hide in _hiders.items():
+        if other != module == slicer.util.selectedModule():
+            hide()
 
 
 def showScan(scan: slicer.vtkMRMLScalarVolumeNode) -> None:
-    """Put the scan behind the slices, without other scans' outlines. The zoom stays if it is there already."""
+    """Put the scan behind the slices, without other scans' outlines and maps. The zoom stays if it is there."""
     for node in slicer.util.getNodesByClass("vtkMRMLSliceNode"):
         node.SetUseLabelOutline(True)  # A filled label map would hide the scan.
     composites = slicer.util.getNodesByClass("vtkMRMLSliceCompositeNode")
@@ -22,6 +37,8 @@ def showScan(scan: slicer.vtkMRMLScalarVolumeNode) -> None:
     for outline, own in zip(outlines, scans_of(outlines), strict=True):
         if own not in (None, scan):
             outline.SetDisplayVisibility(False)
+    for node in outputs_elsewhere(scan):
+        node.SetDisplayVisibility(False)
 
 
 def showSlicesIn3D(shown: bool) -> None:

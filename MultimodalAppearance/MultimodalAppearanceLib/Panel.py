@@ -6,6 +6,7 @@ from typing import Any
 
 from slicer.i18n import tr as _
 
+from AppearanceModelsLib import views
 from AppearanceModelsLib.ModelSection import ModelSection
 from AppearanceModelsLib.wording import description
 from AppearanceModelsLib.WorklistSection import WorklistSection
@@ -42,11 +43,17 @@ class Panel:
         }
         self.build = BuildSection(resources, priors, onBuilt=self.tune.present)
         self.sections = (self.model, self.worklist, self.inspect, self.build, self.tune, self.boundary, self.figures)
+        self._module = priors.module
+        views.share(self._module, self._hide)
 
     def _clearFor(self, section: str) -> Callable[[], None]:
         def clear() -> None:
-            for name, hide in self._hiders.items():
-                if name != section:
-                    hide()
+            views.take(self._module)
+            self._hide(but=section)
 
         return clear
+
+    def _hide(self, but: str = "") -> None:
+        for name, hide in self._hiders.items():
+            if name != but:
+                hide()

@@ -19,8 +19,9 @@ from appearance_models.samples.files import write_cohort
 from appearance_models.samples.torso import sample_case, with_leak
 from appearance_models.scene.frames import flipped
 from appearance_models.scene.priors.choice import Priors
-from appearance_models.scene.sample_data import write_folder_to_check
+from appearance_models.scene.sample_data import add_unseen_scan, write_folder_to_check
 from appearance_models.worklist.record import read_record
+from AppearanceModelsLib import views
 from in_slicer.driving import ListTest, set_theme
 from in_slicer.parts_checks import small_cases, small_model
 
@@ -146,6 +147,24 @@ class Checking(ListTest):
             self.settle()
         self.open("synthetic-20")
         self.assertEqual(self.case.drawn.find("liver").voxel_count, liver.voxel_count)
+
+    def test_nothing_of_one_patient_stays_over_another_from_either_panel(self):
+        write_cohort([sample_case(21, 4.0)], self.folder / "ct")
+        self.dropModel()
+        self.start(self.folder / "ct")
+        self.draw(with_leak(self.case.drawn).find("liver"))
+        self.awaitCase()
+        views.showScan(add_unseen_scan(slicer.mrmlScene, 4.0))
+        self.assertFalse(self.case.model.GetDisplayVisibility())
+
+        slicer.util.selectModule("PartsGeometryInit")
+        steps = slicer.util.getModuleWidget("PartsGeometryInit").panel.steps
+        self.complete(steps, steps.ui.findButton)
+        self.assertTrue(steps.stepper.figure.visible)
+        slicer.util.selectModule(self.module)
+        self.open("synthetic-21")
+        self.assertTrue(self.case.model.GetDisplayVisibility() and self.case.outline.GetDisplayVisibility())
+        self.assertFalse(steps.stepper.figure.visible)
 
     def test_too_few_cases_for_an_audit_can_still_be_decided(self):
         write_cohort([sample_case(20, 6.0)], self.folder / "ct")

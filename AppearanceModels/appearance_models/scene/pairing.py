@@ -55,6 +55,12 @@ def choose_scan(outline: slicer.vtkMRMLDisplayableNode, scan: slicer.vtkMRMLScal
     outline.SetNodeReferenceID(_CHOSEN, scan.GetID() if scan else None)
 
 
+def outputs_elsewhere(scan: slicer.vtkMRMLScalarVolumeNode) -> list[slicer.vtkMRMLDisplayableNode]:
+    """The extension's own drawings that belong on another scan."""
+    ours = (node for node in nodes_of(scan.GetScene(), "vtkMRMLDisplayableNode") if node.GetAttribute(OUTPUT))
+    return [node for node in ours if node.GetNodeReference(_CHOSEN) not in (None, scan)]
+
+
 def is_linked(outline: slicer.vtkMRMLDisplayableNode, scan: slicer.vtkMRMLScalarVolumeNode) -> bool:
     """Whether the scene records that the outline was drawn on the scan."""
     return any(outline.GetNodeReference(role) is scan for role in (_CHOSEN, *_LINKS))

@@ -23,6 +23,7 @@ from ..colouring import colour_by_label, discard_coloured, make_way
 from ..frames import grid_in_world
 from ..inputs import read_segmentation, reference_grid, segment_labels, version_of
 from ..outputs import add_segments, write_surface
+from ..pairing import choose_scan
 from ..plots import write_plot
 from ..state import Reference, State, Value
 from ..stored import Stored
@@ -173,6 +174,7 @@ class Correction(State):
             self._discard_map()
             return
         model = self.output("model", "vtkMRMLModelNode", _("Inspection map"))
+        choose_scan(model, self.scan)
         if judged and judged.owners is not None:
             write_surface(model, inspection.surface)
             colour_by_label(model, judged.owners, judged.labels)
@@ -280,6 +282,7 @@ class Correction(State):
         if self.inspection and (inputs, region) == (self.inputs(), self.region):
             remember(self.result, "mended", ((inputs, region), mended))
             node = self.output("repair", "vtkMRMLSegmentationNode", _("Proposed repair"))
+            choose_scan(node, self.scan)
             write_repair(node, self.scan, changes(self.drawn, mended))
             node.SetDisplayVisibility(self.model is None or self.model.GetDisplayVisibility())
 
