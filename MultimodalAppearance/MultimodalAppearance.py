@@ -43,6 +43,7 @@ def registerLayouts() -> None:
     from AppearanceModelsLib import layouts
 
     layouts.register()
+    slicer.app.connect("aboutToQuit()", layouts.forget)
 
 
 class MultimodalAppearanceWidget(ScriptedLoadableModuleWidget):

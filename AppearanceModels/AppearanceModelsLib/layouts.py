@@ -8,6 +8,7 @@ _FIRST = 52090  # The main 3D view. The next have one to four views of subjects.
 _MOST_SUBJECTS = 4
 _NARROW, _THREE_SLICES = _FIRST - 1, 1000  # With two slices, for views of fewer pixels across than three need.
 _WIDE = slicer.vtkMRMLLayoutNode.SlicerLayoutConventionalPlotView
+_RESTORED = "MainWindow/layout"
 
 
 def register() -> None:
@@ -19,6 +20,13 @@ def register() -> None:
         )
         for count in range(_MOST_SUBJECTS + 1):
             node.AddLayoutDescription(_FIRST + count, _description(count))
+
+
+def forget() -> None:
+    """On quitting. Slicer restores its last layout before ours are known, and falls back on one that may not fit."""
+    settings = slicer.app.userSettings()
+    if _NARROW <= int(settings.value(_RESTORED, 0)) <= _FIRST + _MOST_SUBJECTS:
+        settings.setValue(_RESTORED, slicer.vtkMRMLLayoutNode.SlicerLayoutFourUpView)
 
 
 def show(subjects: int, chart: slicer.vtkMRMLPlotChartNode) -> None:

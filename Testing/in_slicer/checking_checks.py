@@ -21,7 +21,7 @@ from appearance_models.scene.frames import flipped
 from appearance_models.scene.priors.choice import Priors
 from appearance_models.scene.sample_data import add_unseen_scan, write_folder_to_check
 from appearance_models.worklist.record import read_record
-from AppearanceModelsLib import views
+from AppearanceModelsLib import layouts, views
 from in_slicer.driving import ListTest, set_theme
 from in_slicer.parts_checks import small_cases, small_model
 
@@ -126,6 +126,10 @@ class Checking(ListTest):
             plot.visible
             and max(plot.plotView().chart().GetBackgroundBrush().GetColorObject()[n] for n in range(3)) < 80
         )
+        slicer.app.userSettings().setValue("MainWindow/layout", slicer.app.layoutManager().layout)  # As on quitting.
+        layouts.forget()
+        restored = int(slicer.app.userSettings().value("MainWindow/layout"))
+        self.assertEqual(restored, slicer.vtkMRMLLayoutNode.SlicerLayoutFourUpView)
         self.list.closeAction.trigger()
         self.settle()
         self.assertFalse(plot.visible or slicer.util.getNodesByClass("vtkMRMLScalarVolumeNode"))
