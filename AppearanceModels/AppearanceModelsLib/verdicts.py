@@ -5,6 +5,7 @@ from slicer.i18n import tr as _
 from appearance_models.inspection.findings import CANNOT_TELL
 from appearance_models.runtime.batch import FAILED, NOT_FOUND
 from appearance_models.scene.reviewing.correction import Correction, StructureRow
+from appearance_models.tuned import SURE
 from appearance_models.worklist.ledger import DRAFTED, REOPENED
 from appearance_models.worklist.preparing import UNJUDGED, Survey
 from appearance_models.worklist.record import ACCEPTED, REJECTED, SKIPPED
@@ -84,7 +85,10 @@ def trouble(survey: Survey) -> str:
         return {FAILED: _("cannot be read"), NOT_FOUND: _("not found"), UNJUDGED: _("not judged")}.get(
             survey.status, ""
         )
-    kinds = {each["structure"]: each["kind"] for each in reversed(survey.summary.get("regions", ()))}
+    kinds = {
+        each["structure"]: each["kind"] if each["suspicion"] >= SURE else _("possibly {kind}").format(**each)
+        for each in reversed(survey.summary.get("regions", ()))
+    }
     doubtful = [each["name"] for each in survey.summary["structures"] if each["doubtful"]]
     return "; ".join(f"{name}: {kinds.get(name, _('doubtful'))}" for name in doubtful)
 

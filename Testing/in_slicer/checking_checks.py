@@ -20,8 +20,10 @@ from appearance_models.samples.torso import sample_case, with_leak
 from appearance_models.scene.frames import flipped
 from appearance_models.scene.priors.choice import Priors
 from appearance_models.scene.sample_data import add_unseen_scan, write_folder_to_check
+from appearance_models.worklist.preparing import Survey
 from appearance_models.worklist.record import read_record
 from AppearanceModelsLib import layouts, views
+from AppearanceModelsLib.verdicts import trouble
 from in_slicer.driving import ListTest, set_theme
 from in_slicer.parts_checks import small_cases, small_model
 
@@ -169,6 +171,12 @@ class Checking(ListTest):
         self.open("synthetic-21")
         self.assertTrue(self.case.model.GetDisplayVisibility() and self.case.outline.GetDisplayVisibility())
         self.assertFalse(steps.stepper.figure.visible)
+
+    def test_the_list_is_no_surer_than_the_finding(self):
+        for suspicion, said in ((0.99, "liver: leak"), (0.87, "liver: possibly leak")):
+            regions = [{"structure": "liver", "kind": "leak", "suspicion": suspicion}]
+            summary = {"structures": [{"name": "liver", "doubtful": True}], "regions": regions}
+            self.assertEqual(trouble(Survey(summary=summary)), said)
 
     def test_too_few_cases_for_an_audit_can_still_be_decided(self):
         write_cohort([sample_case(20, 6.0)], self.folder / "ct")
