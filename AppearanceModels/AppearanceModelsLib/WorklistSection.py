@@ -18,6 +18,7 @@ from appearance_models.worklist.judging import Judged
 from appearance_models.worklist.record import ACCEPTED, REJECTED, SKIPPED
 from appearance_models.worklist.reporting import reporting
 
+from . import views
 from .bindings import plainTip
 from .CasesTable import CasesTable, status
 from .CurveView import CurveView
@@ -196,9 +197,14 @@ class WorklistSection(Section):
             self.desk.note(self.ui.noteEdit.text)
 
     def _decide(self, decision: str) -> None:
-        if self.desk.is_deciding and not self.busy:
-            self.findings.editorBar.goBack()
+        if not self.desk.is_deciding or self.busy:
+            return
+        self.findings.editorBar.goBack()
+        if views.isShown(self.case.scan) or not slicer.app.layoutManager():
             self.desk.decide(decision, self.ui.noteEdit.text)
+        else:
+            self.findings.present()
+            self.feedback.say(_("Another scan was shown. This is {name}: decide again.").format(name=self.case.name))
 
     def _rescue(self, point: np.ndarray, structure: int) -> None:
         case, inputs = self.case, self.case.inputs()

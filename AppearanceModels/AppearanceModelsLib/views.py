@@ -26,6 +26,11 @@ def take(module: str) -> None:
             hide()
 
 
+def isShown(scan: slicer.vtkMRMLScalarVolumeNode) -> bool:
+    composites = slicer.util.getNodesByClass("vtkMRMLSliceCompositeNode")
+    return any(scan.GetID() in (each.GetBackgroundVolumeID(), each.GetForegroundVolumeID()) for each in composites)
+
+
 def showScan(scan: slicer.vtkMRMLScalarVolumeNode) -> None:
     """Put the scan behind the slices, without other scans' outlines and maps. The zoom stays if it is there."""
     for node in slicer.util.getNodesByClass("vtkMRMLSliceNode"):

@@ -104,9 +104,9 @@ ABSENT_BESIDE_OUTLINES = 0.3  # judgement: as `ABSENT`, for a fit that agrees wi
 
 # Confidence
 DOUBTFUL = 0.7  # derived: midway between a result that must be flagged (Dice 0.6) and one that must not (0.8)
-QUALITY_WEIGHTS = {  # fitted: to the Dice of 16 models of nine cohorts, from 3 to 30 cases, on their other cases
-    **{"constant": -1.29, "soft_dice": 0.39, "usual_overlap": 0.47},
-    **{"similarity": 1.61, "data": 0.12, "size": -0.47},
+QUALITY_WEIGHTS = {  # fitted: to the Dice of 24 models of nine cohorts, from 1 to 40 cases, on other cases
+    **{"constant": -3.45, "soft_dice": 0.75, "usual_overlap": 0.5, "similarity": 3.18},
+    **{"data": 0.12, "voxels": -0.2, "size": -0.08},
 }
 RIGHT_PLACE = 1.28, 0.08  # compared: the centre and width that parted failed fits and erased organs from the rest
 
@@ -130,7 +130,7 @@ SHIFT_GAIN, SHIFT_SLACK = 0.55, 0.12  # judgement: the share of the misfit that 
 ISLAND_GAP, ISLAND_RADII = 2.0, 1.5  # compared: a stray piece's tolerances away, or radii if it looks like the inside
 BULGES = -0.6, 1.5  # compared: the log ratio of the two faces; a lobe that was cut off leaves a small one
 CERTAIN = 3.3  # compared: the mean log odds that about one in twenty disagreements with true labels exceeds
-# Fitted to true labels against the classifier's own simulated leaks and dents, with those 16 models. The constant, the
+# Fitted to true labels against the classifier's own simulated leaks and dents, with 16 models. The constant, the
 # share, depth and certainty were then compared, for the most errors found with 4% of the true labels accused.
 FAULT_WEIGHTS = {
     **{"constant": 1.7, "voxels": 0.23, "confidence": 1.13, "agreement": -1.55, "sureness": 0.64},

@@ -178,6 +178,17 @@ class Checking(ListTest):
             summary = {"structures": [{"name": "liver", "doubtful": True}], "regions": regions}
             self.assertEqual(trouble(Survey(summary=summary)), said)
 
+    def test_a_case_is_not_decided_while_another_scan_is_in_the_views(self):
+        write_cohort([sample_case(21, 4.0)], self.folder / "ct")
+        self.dropModel()
+        self.start(self.folder / "ct")
+        views.showScan(add_unseen_scan(slicer.mrmlScene, 4.0))
+        self.list.ui.acceptButton.click()
+        self.assertTrue(views.isShown(self.case.scan))
+        self.assertFalse(self.list.desk.worklist.ledger.accepted)
+        self.list.ui.acceptButton.click()
+        self.assertIn("synthetic-21", self.list.desk.worklist.ledger.accepted)
+
     def test_too_few_cases_for_an_audit_can_still_be_decided(self):
         write_cohort([sample_case(20, 6.0)], self.folder / "ct")
         self.list.ui.folderEdit.currentPath = str(self.folder / "ct")

@@ -27,6 +27,7 @@ def run_in_slicer(script, *arguments, module_paths=None):
         stderr=subprocess.STDOUT,
         errors="replace",
         check=False,
+        env={"OPENBLAS_NUM_THREADS": "1"} | dict(os.environ),  # The tests' own training stalls on a busy machine.
     )
 
 

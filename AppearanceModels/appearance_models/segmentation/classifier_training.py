@@ -148,7 +148,8 @@ class _Examples:
     """Rows that are copied together as they come, so that none is held twice. Room that stays unused costs nothing."""
 
     def __init__(self, most: int, features: int, answers: int) -> None:
-        self.columns, self.count = (np.empty((most, features), np.int8), np.empty((most, answers), np.float16)), 0
+        self.columns: tuple[np.ndarray, ...] = np.empty((most, features), "i1"), np.empty((most, answers), "f2")
+        self.count = 0
 
     def add(self, pieces: tuple[np.ndarray, np.ndarray]) -> None:
         for column, piece in zip(self.columns, pieces, strict=True):

@@ -78,6 +78,7 @@ class Evidence:
     similarity: float  # of the structure's own fit, relative to the usual one
     boundary_voxels: float  # about how many the classifier has learnt from; with few, it is too sure of itself
     size: float  # relative to the mean shape
+    voxels: float  # of the mean shape; a small one's blurred rim makes the soft Dice too low
     in_view: float  # the share of the fitted shape
 
     @property
@@ -88,6 +89,7 @@ class Evidence:
             "usual_overlap": logit(np.clip(self.usual_overlap, 0.03, 0.995)),
             "similarity": min(self.similarity, 1.1),
             "data": np.log(np.clip(self.boundary_voxels / 1e4, 0.05, 10)),
+            "voxels": np.log(np.clip(self.voxels / 1000, 0.1, 10)),
             "size": abs(np.log(np.clip(self.size / max(self.in_view, 0.3), 0.1, 9))),
         }
 

@@ -169,7 +169,8 @@ def evidence_of(
     model: AppearanceModel, fitting: Fitting, segments: Sequence[Segment], probabilities: Sequence[Volume], view: Grid
 ) -> list[Evidence]:
     volumes = np.array([structure.volume for structure in model.structures])
-    learnt = model.report.case_count * np.sum((volumes / model.classifier.layout.spacing.prod()) ** (2 / 3))
+    voxels = volumes / model.classifier.layout.spacing.prod()
+    learnt = model.report.case_count * np.sum(voxels ** (2 / 3))
     return [
         Evidence(
             soft_dice(probabilities[index].array),
@@ -178,6 +179,7 @@ def evidence_of(
             fitting.structures[index].similarity / max(model.usual.similarities[index].median, 0.1),
             learnt,
             segments[index].volume / volumes[index],
+            voxels[index],
             float(view.contains(warp(structure.hull)).mean()),
         )
         for index, (structure, warp) in enumerate(
