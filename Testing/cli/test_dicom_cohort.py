@@ -1,5 +1,6 @@
 """The commands on DICOM series whose segmentations are DICOM SEG."""
 
+import csv
 from unittest import mock
 
 import highdicom
@@ -49,4 +50,5 @@ def test_train_inspect_refine_and_audit(command, tmp_path):
 
     with mock.patch("appearance_models.inspection.audit._BRIEF", TrainingSettings(control_points=80, effort=0.01)):
         assert command("audit", cohort, "-o", tmp_path / "c", *quick).status == 0
-    assert (tmp_path / "c" / "ranking.csv").read_text("utf-8-sig").splitlines()[1].startswith("p3,")
+    rows = csv.DictReader((tmp_path / "c" / "ranking.csv").read_text("utf-8-sig").splitlines())
+    assert [row["case"] for row in rows if row["doubtful"]] == ["p3"]

@@ -114,7 +114,7 @@ def test_each_stage_gives_a_result_of_its_own(results):
     volumes = set()
     for stage in STAGES:
         results.keep(finish(results.segmenting(SegmentSettings(stage=stage))()))
-        volumes.add(results.segments()[0].millilitres)
+        volumes.add(tuple(each.millilitres for each in results.segments()))
     assert len(volumes) == len(STAGES)
 
 

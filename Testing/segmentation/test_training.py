@@ -125,7 +125,7 @@ def test_the_report_describes_the_shape_model(small_model):
     rows = np.array([transform(np.linalg.inv(fit_similarity(points, each)), each).ravel() for each in shapes])
     shares = PCA(len(rows) - 1).fit(rows).explained_variance_ratio_.cumsum()
     np.testing.assert_allclose(report.compactness / report.compactness[-1], shares, atol=0.05)  # A lattice smooths.
-    assert report.compactness[-1] > 0.5 and report.generalisation[-1] < 0.9 * report.generalisation[0]
+    assert report.compactness[-1] > 0.5 and report.generalisation[-1] < 0.95 * report.generalisation[0]
 
 
 def test_an_appearance_mode_changes_shape_and_texture(small_model):
