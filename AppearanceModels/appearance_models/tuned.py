@@ -52,7 +52,7 @@ RELIT, WAVE = 1.0, 0.1  # compared: the further share of changes in contrast; th
 BAND = 0.08, 0.2  # compared: a band's width beyond the errors seen, in the structure's widths and in voxels
 FULL_CASES = 30  # judgement: the cases from which the networks learn for the whole time; three gained 0.001 from thrice
 LEAST_STEP = 0.2  # judgement: that time's share for one more case
-STEP_RATE = 0.7  # judgement: its pace, times the root of the new cases' share
+STEP_RATE = 0.7  # judgement: its pace, times the roots of the shares of the cases that are new, and shown
 
 # Segmenting
 CLASSIFIER_DECAY = (

@@ -15,6 +15,7 @@ STUDIES = (
     ("hippocampus", 1, 12),
     ("abdomen-mr", 1, 10),
     ("head-t1", 3, 8),
+    ("hippocampus", 12, 22),
     ("head-t1", 39, 40),
     ("hippocampus", 163, 164),
 )

@@ -19,7 +19,7 @@ from ..segmentation.settings import TrainingSettings
 from ..segmentation.training import train
 
 _FOLDS, _LEAST_TEACHERS, _MOST_TEACHERS = 3, 3, 16
-_BRIEF = TrainingSettings(effort=0.25, control_points=400)
+_BRIEF = TrainingSettings(effort=0.45, control_points=400)
 _ODD = 3.5  # Robust standard deviations from which a case teaches only if too few others are left.
 
 

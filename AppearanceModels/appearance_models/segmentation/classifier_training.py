@@ -57,14 +57,17 @@ class Schedule:
     seed: tuple[int, ...]
     earlier: VoxelClassifier | None = None
     pace: float = 1.0
+    shown: float = 1.0  # the share of the cases that they see
 
     @classmethod
-    def of(cls, settings: TrainingSettings, count: int, new: int, earlier: VoxelClassifier | None) -> "Schedule":
+    def of(
+        cls, settings: TrainingSettings, count: int, new: int, shown: int, earlier: VoxelClassifier | None
+    ) -> "Schedule":
         """For so many cases, of which the `earlier` networks have not seen so many `new` ones. Few are soon learnt."""
         effort, pace = min((count + 1) / tuned.FULL_CASES, 1) ** 0.45, 1.0
         if earlier:
-            effort, pace = max(tuned.LEAST_STEP, effort * new / count), tuned.STEP_RATE * (new / count) ** 0.5
-        return cls(settings.effort * effort, share_left(count), (settings.seed, count), earlier, pace)
+            effort, pace = max(tuned.LEAST_STEP, effort * new / count), tuned.STEP_RATE * (new * shown) ** 0.5 / count
+        return cls(settings.effort * effort, share_left(count), (settings.seed, count), earlier, pace, shown / count)
 
     def decay(self, structures: int) -> float:
         """Of the weights. Many structures that share a network keep it from learning any by heart."""
@@ -96,7 +99,10 @@ def lay_out(
         ]
         general = (tuned.BAND[0] * np.cbrt(structure.volume) + tuned.BAND[1] * voxel) * schedule.unknown
         band_widths.append(min(np.hypot(np.percentile(np.concatenate(errors), 99), general) + voxel, structure.margin))
-    return FeatureLayout(tuple(structures), spacing, np.array(band_widths), features)
+    widths = np.array(band_widths)
+    if schedule.earlier:  # The networks have learnt their features with the earlier widths.
+        widths += (1 - schedule.shown) * (schedule.earlier.layout.band_widths - widths)
+    return FeatureLayout(tuple(structures), spacing, widths, features)
 
 
 def learn_network(

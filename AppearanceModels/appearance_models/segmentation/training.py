@@ -90,7 +90,7 @@ def train(
     shown, placements = training_set.only(chosen), [each.placement for each in fits]
     warnings = (*inherited.notes, *cohort.skipped, *swapped, *_suspect_cases(shown, reference.overlaps[chosen], fits))
     del reference, observations, observed  # The labelling's examples need the room.
-    schedule = Schedule.of(settings, len(pairs), len(new), earlier.classifier if earlier else None)
+    schedule = Schedule.of(settings, len(pairs), len(new), len(chosen), earlier.classifier if earlier else None)
     classifier = VoxelClassifier(lay_out(shown, structures, placements, schedule), (), training_set.overlapping)
     for number in range(len(CONFIGURATIONS)):
         network = yield from kept(
