@@ -66,7 +66,7 @@ def _layer(inputs, outputs, stride=1):
 class Learner:
     """The plan and the prepared cases, from which networks are trained."""
 
-    def __init__(self, cases, recipe=Recipe()):
+    def __init__(self, cases, recipe):
         loaded = [(Pyramid.of(scan).scan, truth) for scan, truth in (case.load() for case in cases)]
         self.recipe, self.labels = recipe, [each.label for each in loaded[0][1].segments]
         self.spacing = np.median([scan.grid.spacing for scan, _ in loaded], axis=0)
